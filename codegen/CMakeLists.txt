@@ -1,0 +1,4 @@
+trigon_library(TrigonCodegen
+  Dialects.cpp
+  Pipelines.cpp
+  LINK TrigonDialect)

@@ -1,0 +1,18 @@
+trigon_tablegen(TrigonOps.td
+  TrigonDialect.h.inc "-gen-dialect-decls -dialect=trigon"
+  TrigonDialect.cpp.inc "-gen-dialect-defs -dialect=trigon"
+  TrigonEnums.h.inc -gen-enum-decls
+  TrigonEnums.cpp.inc -gen-enum-defs
+  TrigonTypes.h.inc "-gen-typedef-decls -typedefs-dialect=trigon"
+  TrigonTypes.cpp.inc "-gen-typedef-defs -typedefs-dialect=trigon"
+  TrigonOps.h.inc -gen-op-decls
+  TrigonOps.cpp.inc -gen-op-defs)
+
+trigon_library(TrigonDialect
+  ArrayOps.cpp
+  Bufferization.cpp
+  Canonicalization.cpp
+  ExecutionOps.cpp
+  SearchOps.cpp
+  TrigonDialect.cpp
+  Verification.cpp)

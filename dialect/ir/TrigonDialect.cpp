@@ -1,0 +1,119 @@
+//===- TrigonDialect.cpp - Registration, syntax and bytecode --------------===//
+
+#include "trigon/dialect/ir/TrigonOps.h"
+
+#include "mlir/Bytecode/BytecodeImplementation.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/Transforms/InliningUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace trigon;
+
+namespace {
+
+struct TrigonBytecode : BytecodeDialectInterface {
+  TrigonBytecode(Dialect *dialect) : BytecodeDialectInterface(dialect) {}
+
+  /// Raise it, and upgrade older files in `upgradeFromVersion`, whenever an op
+  /// changes its operands, attributes or meaning.
+  static constexpr uint64_t kVersion = 1;
+
+  void writeVersion(DialectBytecodeWriter &writer) const final {
+    writer.writeVarInt(kVersion);
+  }
+
+  std::unique_ptr<DialectVersion>
+  readVersion(DialectBytecodeReader &reader) const final {
+    uint64_t version = 0;
+    if (failed(reader.readVarInt(version)))
+      return nullptr;
+    if (version > kVersion) {
+      reader.emitError() << "this file holds version " << version
+                         << " of the trigon dialect, but this build reads up "
+                         << "to version " << kVersion;
+      return nullptr;
+    }
+    return std::make_unique<DialectVersion>();
+  }
+};
+
+struct TrigonInliner : DialectInlinerInterface {
+  TrigonInliner(Dialect *dialect) : DialectInlinerInterface(dialect) {}
+
+  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final {
+    return true;
+  }
+  bool isLegalToInline(Region *, Region *, bool, IRMapping &) const final {
+    return true;
+  }
+};
+
+} // namespace
+
+void TrigonDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "trigon/dialect/ir/TrigonOps.cpp.inc"
+      >();
+  addTypes<PackedType>();
+  addInterfaces<TrigonBytecode, TrigonInliner>();
+}
+
+/// Tensors in `outs` give the result types, which are therefore not spelled.
+static ParseResult parseTiedResults(OpAsmParser &, ArrayRef<Type> outs,
+                                    SmallVectorImpl<Type> &results) {
+  llvm::copy_if(outs, std::back_inserter(results),
+                llvm::IsaPred<RankedTensorType>);
+  return success();
+}
+
+template <typename Outs>
+static void printTiedResults(OpAsmPrinter &, Operation *, const Outs &,
+                             TypeRange) {}
+
+static ParseResult
+parseVariants(OpAsmParser &parser, ArrayAttr &names,
+              SmallVectorImpl<std::unique_ptr<Region>> &regions) {
+  SmallVector<Attribute> parsed;
+  while (succeeded(parser.parseOptionalKeyword("variant"))) {
+    std::string name;
+    regions.push_back(std::make_unique<Region>());
+    if (parser.parseString(&name) || parser.parseRegion(*regions.back()))
+      return failure();
+    parsed.push_back(parser.getBuilder().getStringAttr(name));
+  }
+  names = parser.getBuilder().getArrayAttr(parsed);
+  return success();
+}
+
+static void printVariants(OpAsmPrinter &printer, Operation *, ArrayAttr names,
+                          MutableArrayRef<Region> regions) {
+  for (auto [name, region] : llvm::zip(names, regions)) {
+    printer.printNewline();
+    printer << "variant " << name << ' ';
+    printer.printRegion(region);
+  }
+}
+
+static void
+getArrayOpEffects(DestinationStyleOpInterface op,
+                  SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  for (OpOperand &operand : op->getOpOperands()) {
+    if (!isa<MemRefType>(operand.get().getType()))
+      continue;
+    if (op.isDpsInit(&operand))
+      effects.emplace_back(MemoryEffects::Write::get(), &operand);
+    else
+      effects.emplace_back(MemoryEffects::Read::get(), &operand);
+  }
+}
+
+#include "trigon/dialect/ir/TrigonDialect.cpp.inc"
+#include "trigon/dialect/ir/TrigonEnums.cpp.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "trigon/dialect/ir/TrigonTypes.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "trigon/dialect/ir/TrigonOps.cpp.inc"

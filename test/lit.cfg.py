@@ -1,0 +1,21 @@
+# ruff: noqa: F821
+import os
+import shutil
+
+import lit.formats
+
+config.name = "Trigon"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".tg", ".test"]
+config.excludes = ["Inputs", "python"]
+config.test_source_root = os.path.dirname(__file__)
+config.test_exec_root = os.path.join(config.trigon_build_dir, "test")
+
+tools = [os.path.join(config.trigon_build_dir, "bin"), config.llvm_tools_dir]
+config.environment["PATH"] = os.pathsep.join([*tools, os.environ["PATH"]])
+config.substitutions += [
+    ("%{source}", config.trigon_source_dir),
+    ("%{build}", config.trigon_build_dir),
+]
+if shutil.which("ptxas"):
+    config.available_features.add("ptxas")
