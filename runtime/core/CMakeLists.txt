@@ -1,0 +1,29 @@
+find_package(Threads REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_library(TRIGON_PTHREADPOOL NAMES libpthreadpool.a pthreadpool REQUIRED)
+
+add_library(TrigonRuntime SHARED
+  Call.cpp
+  Context.cpp
+  CudaDevice.cpp
+  Fork.cpp
+  Pool.cpp
+  Report.cpp
+  Services.cpp
+  Signature.cpp
+  Values.cpp
+  Workers.cpp)
+target_link_libraries(TrigonRuntime
+  PUBLIC TrigonOptions
+  PRIVATE ${TRIGON_PTHREADPOOL} nlohmann_json::nlohmann_json Threads::Threads
+    ${CMAKE_DL_LIBS})
+target_compile_options(TrigonRuntime PRIVATE -O2)
+
+# Only the C interface is visible. The library is never unloaded, because
+# results and worker threads point into it, and it finds the simulator beside it.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
+target_link_options(TrigonRuntime PRIVATE
+  LINKER:--version-script=${exports},--gc-sections,-z,defs,-z,nodelete)
+set_target_properties(TrigonRuntime PROPERTIES
+  LINK_DEPENDS ${exports} BUILD_RPATH "$ORIGIN")
+install(TARGETS TrigonRuntime)

@@ -1,0 +1,31 @@
+//===- Report.h - The record of a call --------------------------*- C++ -*-===//
+
+#ifndef TRIGON_RUNTIME_CORE_REPORT_H
+#define TRIGON_RUNTIME_CORE_REPORT_H
+
+#include "trigon/runtime/core/Device.h"
+#include "trigon/runtime/core/Signature.h"
+
+namespace trigon::runtime {
+
+struct SiteRuns {
+  std::optional<size_t> forced;
+  /// How often each variant ran.
+  std::vector<int64_t> runs;
+};
+
+struct Report {
+  std::string toJson() const;
+
+  /// Null if the call failed before its description was read.
+  std::shared_ptr<const Signature> signature;
+  std::vector<SiteRuns> sites;
+  int64_t pairs = 0, pairsVisited = 0, pairsScored = 0;
+  int64_t systemAllocations = 0, peakBytes = 0;
+  int64_t launches = 0, readBacks = 0;
+  Counters deviceCounters;
+};
+
+} // namespace trigon::runtime
+
+#endif // TRIGON_RUNTIME_CORE_REPORT_H

@@ -1,0 +1,70 @@
+//===- Signature.h - A function's description, parsed -----------*- C++ -*-===//
+
+#ifndef TRIGON_RUNTIME_CORE_SIGNATURE_H
+#define TRIGON_RUNTIME_CORE_SIGNATURE_H
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace trigon::runtime {
+
+struct ElementType {
+  uint8_t code = 0, bits = 0;
+
+  size_t bytes() const { return bits / 8; }
+  std::string name() const;
+  bool operator==(const ElementType &) const = default;
+};
+
+struct Extent {
+  std::optional<int64_t> fixed;
+  /// As the program spells it.
+  std::string spelling;
+};
+
+/// A parameter or a result.
+struct ValueType {
+  std::string name;
+  ElementType element;
+  bool isArray = false;
+  std::vector<Extent> shape;
+
+  /// How much of a frame it takes.
+  size_t words() const { return 1 + shape.size(); }
+  std::string spelling() const;
+};
+
+struct Variant {
+  std::string name;
+  int64_t unit = 0;
+};
+
+struct Site {
+  std::string family, location;
+  std::vector<Variant> variants;
+  std::map<std::string, std::string> declined;
+
+  std::optional<size_t> find(const std::string &variant) const;
+};
+
+enum class TargetKind : uint8_t { Cpu, Cuda, CudaSim };
+
+struct Signature {
+  explicit Signature(const char *description);
+
+  /// Fails, with the reason, unless some site can take the variant.
+  void checkForced(const std::string &family, const std::string &variant) const;
+
+  std::string description;
+  std::string name;
+  TargetKind target = TargetKind::Cpu;
+  std::vector<ValueType> parameters, results;
+  std::vector<Site> sites;
+};
+
+} // namespace trigon::runtime
+
+#endif // TRIGON_RUNTIME_CORE_SIGNATURE_H
