@@ -52,7 +52,8 @@ typedef struct TrigonKernel {
   const char *name;
   /// The PTX module that holds it; null under the simulator.
   const char *ptx;
-  /// Runs one thread of it on the host; null on a real device.
+  /// Runs one thread of it on the host, as simulator/Hooks.h describes; null on
+  /// a real device.
   void (*simulate)(void **arguments);
   int64_t sharedBytes;
 } TrigonKernel;

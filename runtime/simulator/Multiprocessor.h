@@ -1,0 +1,105 @@
+//===- Multiprocessor.h - Runs one block at a time, on fibers ---*- C++ -*-===//
+
+#ifndef TRIGON_RUNTIME_SIMULATOR_MULTIPROCESSOR_H
+#define TRIGON_RUNTIME_SIMULATOR_MULTIPROCESSOR_H
+
+#include "trigon/runtime/core/Failure.h"
+#include "trigon/runtime/simulator/GlobalMemory.h"
+#include "trigon/runtime/simulator/Hooks.h"
+#include "trigon/runtime/simulator/Traffic.h"
+
+#include <boost/context/detail/fcontext.hpp>
+#include <span>
+
+namespace trigon::simulator {
+
+/// What the blocks of one launch share.
+struct Launch {
+  const TrigonKernel &kernel;
+  void **arguments;
+  uint32_t blocks, threads;
+  /// The serial number of block 0.
+  uint32_t firstSerial;
+  const GlobalMemory &memory;
+  const std::atomic<bool> &cancelled;
+  /// Set at the first defect, since other blocks may wait for the broken one.
+  std::atomic<bool> stopped = false;
+  /// Fences order accesses in ways that the race check does not follow.
+  std::atomic<bool> fenced = false;
+};
+
+class Multiprocessor {
+public:
+  Multiprocessor();
+  Multiprocessor(const Multiprocessor &) = delete;
+  ~Multiprocessor();
+
+  /// Gives the block's first defect, or an empty string.
+  std::string run(Launch &launch, uint32_t block);
+
+  Traffic traffic;
+
+private:
+  /// Plain contexts, because a thread with a defect is dropped where it stands,
+  /// and a kernel's frames cannot be unwound.
+  using Context = boost::context::detail::fcontext_t;
+  enum class State : uint8_t { Ready, Waiting, Exited };
+
+  struct Thread : SimulatedThread {
+    Multiprocessor *owner = nullptr;
+    Context context = nullptr;
+    char *stack = nullptr;
+    State state = State::Exited;
+    /// Where it waits, and with what.
+    Meeting meeting = Meeting::BlockBarrier;
+    uint32_t site = 0, mask = 0, value = 0, lane = 0, clamp = 0;
+    uint64_t result = 0;
+  };
+
+  // On the scheduler's stack (Multiprocessor.cpp).
+  void start(Thread &thread, uint32_t number, uint32_t block);
+  bool advanceWarp(std::span<Thread> warp);
+  bool completeMeeting(std::span<Thread> warp, const Thread &first);
+  bool completeBarrier(std::span<Thread> block);
+  static uint64_t resultOf(std::span<const Thread> warp, const Thread &thread);
+  static std::string describe(const Thread &thread);
+
+  // On a thread's stack (Hooks.cpp).
+  static SimulatedThread hooks();
+  static void threadMain(boost::context::detail::transfer_t from);
+  void suspend();
+  void *access(Thread &thread, uint64_t address, uint64_t bytes,
+               uint32_t alignment, uint32_t flags, uint32_t site);
+  void watch(Thread &thread, History *histories, int64_t offset, uint64_t bytes,
+             uint32_t flags, bool shared);
+  void noteRace(Thread &thread, Race race, int64_t offset, bool writes,
+                bool shared);
+
+  template <typename... Parts>
+  [[gnu::cold, gnu::noinline]] void note(const Thread &thread, Parts... parts) {
+    defect = runtime::concat("kernel '", launch->kernel.name, "', block ",
+                             thread.block, ", thread ", thread.thread, ": ",
+                             parts...);
+  }
+  /// Leaves the running thread for good, once its defect is noted.
+  [[noreturn]] void abandon();
+
+  static constexpr size_t maxSharedBytes = 48 << 10, maxLocalBytes = 512 << 10;
+  static constexpr size_t stackBytes = 2 * maxLocalBytes;
+  /// A lane makes way after this many accesses: it may be waiting for another.
+  static constexpr int accessesPerTurn = 1024;
+
+  Launch *launch = nullptr;
+  std::string defect;
+  Context scheduler = nullptr;
+  int accessesLeft = 0;
+  bool fenced = false;
+  std::vector<Thread> threads;
+  Clock clock;
+  alignas(16) std::array<char, maxSharedBytes> shared;
+  std::vector<History> sharedHistories;
+};
+
+} // namespace trigon::simulator
+
+#endif // TRIGON_RUNTIME_SIMULATOR_MULTIPROCESSOR_H
