@@ -1,3 +1,4 @@
+add_subdirectory(device)
 trigon_library(TrigonCodegen
   Dialects.cpp
   Pipelines.cpp

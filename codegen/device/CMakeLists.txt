@@ -1,0 +1,4 @@
+trigon_library(TrigonDevice
+  DeviceCode.cpp
+  Nvptx.cpp
+  Retarget.cpp)
