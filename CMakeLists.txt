@@ -29,4 +29,6 @@ add_subdirectory(dialect)
 add_subdirectory(passes)
 add_subdirectory(codegen)
 add_subdirectory(tools)
+
+enable_testing()
 add_subdirectory(test)
