@@ -8,7 +8,7 @@ include "trigon/dialect/ir/TrigonBase.td"
 def Trigon_YieldOp : Trigon_Op<"yield", [Pure, ReturnLike, Terminator]> {
   let summary = "Ends a region of a Trigon op";
   let arguments = (ins Variadic<AnyType>:$values);
-  let builders = [OpBuilder<(ins), [{}]>];
+  let builders = [OpBuilder<(ins), [{ build($_builder, $_state, ::mlir::ValueRange()); }]>];
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 

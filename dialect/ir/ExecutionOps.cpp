@@ -57,7 +57,8 @@ LogicalResult DispatchOp::verifySymbolUses(SymbolTableCollection &symbols) {
 }
 
 LogicalResult AllocOp::verify() {
-  size_t expected = getType().getNumDynamicDims();
+  auto array = dyn_cast<MemRefType>(getType());
+  size_t expected = array ? array.getNumDynamicDims() : 1;
   if (getDynamicSizes().size() == expected)
     return success();
   return emitOpError() << "expects " << expected << " sizes, but got "

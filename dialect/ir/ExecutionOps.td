@@ -72,12 +72,20 @@ def Trigon_AllocOp : Trigon_Op<"alloc"> {
   let summary = "A buffer from the context's pool, with one reference";
   let description = [{
     Memory space 1 is the device's. If there is no room the call fails, and the
-    context frees all that the call held.
+    context frees all that the call held. A packed handle has one size, in
+    bytes.
   }];
   let arguments = (ins Variadic<Index>:$dynamic_sizes);
-  let results = (outs Res<AnyMemRef, "", [MemAlloc]>:$buffer);
+  let results = (outs Res<Trigon_Counted, "", [MemAlloc]>:$buffer);
   let assemblyFormat = "`(` $dynamic_sizes `)` attr-dict `:` type($buffer)";
   let hasVerifier = 1;
+}
+
+def Trigon_AddressOp : Trigon_Op<"address", [Pure]> {
+  let summary = "The address of a buffer's first byte, for a kernel";
+  let arguments = (ins Trigon_Counted:$buffer);
+  let results = (outs AnyType:$address);
+  let assemblyFormat = "$buffer attr-dict `:` type($buffer) `->` type($address)";
 }
 
 def Trigon_RetainOp : Trigon_Op<"retain"> {
