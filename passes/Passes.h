@@ -1,0 +1,31 @@
+//===- Passes.h - From meaning to units of compilation ----------*- C++ -*-===//
+
+#ifndef TRIGON_PASSES_PASSES_H
+#define TRIGON_PASSES_PASSES_H
+
+#include "trigon/dialect/ir/TrigonOps.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
+
+namespace trigon {
+
+#define GEN_PASS_DECL
+#include "trigon/passes/Passes.h.inc"
+
+/// A unit attribute on a search that visits the pairs of an earlier one again,
+/// so that the report counts them once.
+constexpr llvm::StringLiteral kRecountAttrName = "trigon.recount";
+
+/// Registers each pass of Passes.td.
+void registerTrigonPasses();
+
+/// Appends those passes, in order, to a pass manager on a module.
+void buildPlanningPasses(mlir::OpPassManager &pm, bool forGpu);
+
+} // namespace trigon
+
+#endif // TRIGON_PASSES_PASSES_H

@@ -1,0 +1,113 @@
+//===- Passes.td - From meaning to units of compilation ----*- tablegen -*-===//
+
+#ifndef TRIGON_PASSES_PASSES_TD
+#define TRIGON_PASSES_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class Trigon_Pass<string name> : Pass<"trigon-" # name, "::mlir::ModuleOp"> {
+  let dependentDialects = [
+    "::trigon::TrigonDialect", "::mlir::func::FuncDialect",
+    "::mlir::memref::MemRefDialect"
+  ];
+}
+
+class GpuOption<string meaning> : Option<"gpu", "gpu", "bool", "false", meaning>;
+
+def NormalizePass : Trigon_Pass<"normalize"> {
+  let summary = "Inlines calls, and refuses what cannot be compiled";
+  let description = [{
+    Needs a module of `func.func`. Inlines every call, so that fusion sees each
+    producer with its consumers, and erases the private functions. Tensor
+    constants, `tensor.splat`, `tensor.from_elements`, `tensor.generate` and
+    `tensor.cast` become maps.
+
+    Gives a located error for recursion, for a call without a body, for an op
+    that no later pass lowers, for an op in a region that cannot hold it, and
+    for a read of `tensor.empty`.
+  }];
+}
+
+def FusePass : Trigon_Pass<"fuse"> {
+  let summary = "Computes arrays where they are read, so none is m x n";
+  let description = [{
+    Needs the output of `trigon-normalize`. Selections, reductions and
+    compactions become `trigon.sweep`. A map is inlined where it is read if it
+    only moves or converts elements, if it is a lazy matrix (it reads a distance
+    or outranks its inputs), or if one consumer reads each element once. A
+    sweep or a map that reads a distance at its own row and column becomes
+    `trigon.search`; any other read evaluates the metric's formula on the spot.
+    Inside a formula no array is left.
+
+    This is legal because maps and distances are pure and the formula has one
+    order of evaluation. A metric with checks still scores every pair.
+
+    Declines, and stores the array, if it has a use other than `tensor.extract`
+    and `tensor.dim`, or if inlining would repeat its work. A stored distance
+    gets a remark.
+  }];
+}
+
+def PlanSearchPass : Trigon_Pass<"plan-search"> {
+  let summary = "Offers each search in every variant that is sound for it";
+  let description = [{
+    Needs `trigon.search` on tensors. Gives a search a threshold where it can:
+    the least distance is a selection with k = 1, the sum of a predicate is a
+    count, and a predicate that implies `distance <= r` gives `limit(r)`. Then
+    wraps it in a `trigon.choice` of `plain`, `dense` and `quantized`. The count
+    and the fill of one `within` share the choice and the packed points.
+
+    This is legal because a bound only drops pairs that the consumer would not
+    keep, and the rest are scored by the exact formula.
+
+    Declines a bound if the metric is no product, if there is no threshold, or
+    if the formula or the score can fault; `dense` then scores every pair in
+    tiles. Each refusal gets a remark.
+  }];
+  let options = [GpuOption<"Offer only the variants that the GPU has">];
+}
+
+def ExpandMetricsPass : Trigon_Pass<"expand-metrics"> {
+  let summary = "Spells out the formula of each built-in metric";
+  let description = [{
+    Needs `trigon.search` on tensors. Gives it the formula that fusion inlines
+    for the same metric, so a distance has the same bits wherever it is
+    computed, and emitters need know no metric. Declines a search that has a
+    formula.
+  }];
+}
+
+def KeepOnDevicePass : Trigon_Pass<"keep-on-device"> {
+  let summary = "Reads a scalar in the kernels that use it, not on the host";
+  let description = [{
+    Needs fused code on tensors. A `tensor.extract` on the host, with the scalar
+    code after it, is cloned into the regions that use it, which saves a wait
+    for the device. This is legal because tensors are immutable and the code is
+    pure. Declines if the host needs the value too.
+  }];
+}
+
+def AssignBuffersPass : Trigon_Pass<"assign-buffers"> {
+  let summary = "Turns tensors into reference-counted buffers";
+  let description = [{
+    Needs fused code on tensors. Each op in destination style gets a fresh
+    `trigon.alloc`, and each reference is released after its last use, or handed
+    on to a loop, a branch's result or the caller. Arguments are borrowed.
+
+    This is legal because a buffer is written once, before any read, so values
+    can share it and nothing is ever copied. It never declines.
+  }];
+  let options = [GpuOption<"Put arrays in the device's memory">];
+}
+
+def OutlineVariantsPass : Trigon_Pass<"outline-variants"> {
+  let summary = "Makes each variant of a choice a unit of compilation";
+  let description = [{
+    Moves each region of a `trigon.choice` to a private function, and calls them
+    through `trigon.dispatch`, so that the JIT compiles only the variants that
+    run. Constants are cloned, and other captured values become borrowed
+    arguments. It never declines.
+  }];
+}
+
+#endif // TRIGON_PASSES_PASSES_TD
