@@ -23,6 +23,7 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Libraries.cmake)
+include(cmake/Products.cmake)
 
 add_subdirectory(runtime)
 add_subdirectory(dialect)

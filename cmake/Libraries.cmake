@@ -25,7 +25,10 @@ target_include_directories(TrigonMLIR SYSTEM INTERFACE
   ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${TRIGON_GENERATED_DIR})
 target_compile_options(TrigonMLIR INTERFACE -fno-exceptions
   -fvisibility-inlines-hidden)
-target_link_libraries(TrigonMLIR INTERFACE TrigonOptions MLIR LLVM)
+# Whether the product being linked is a static one; see Products.cmake.
+set(TRIGON_IS_STATIC $<BOOL:$<TARGET_PROPERTY:TRIGON_LINKS_STATICALLY>>)
+target_link_libraries(TrigonMLIR INTERFACE TrigonOptions
+  "$<IF:${TRIGON_IS_STATIC},TrigonStaticMLIR,MLIR;LLVM>")
 
 # Upstream headers cost ten seconds a file; precompiled, about one.
 add_library(TrigonPrecompiled OBJECT ${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp)

@@ -1,2 +1,3 @@
 add_subdirectory(core)
 add_subdirectory(simulator)
+add_subdirectory(formats)

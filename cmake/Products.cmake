@@ -1,0 +1,44 @@
+# The two ways to link `trigon` and libTrigon.so. Shared MLIR serves
+# development. The targets <name>-static link the same objects again, in
+# static/, so that they need no LLVM at run time.
+
+option(TRIGON_STATIC_LLVM "Install the products that need no LLVM" OFF)
+if(TRIGON_STATIC_LLVM)
+  set(TRIGON_INSTALLED_SUFFIX -static)
+endif()
+
+# lld takes from these only the members that are used, in any order.
+file(GLOB archives
+  ${LLVM_LIBRARY_DIR}/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
+list(FILTER archives EXCLUDE REGEX "Test|CAPI|Exegesis|Fuzz|TableGen|Tblgen")
+add_library(TrigonStaticMLIR INTERFACE)
+target_link_libraries(TrigonStaticMLIR INTERFACE
+  ${archives} -l:libz.a -l:libzstd.a)
+add_library(TrigonStaticArchive INTERFACE)
+target_link_libraries(TrigonStaticArchive INTERFACE -l:libarchive.a
+  -l:libbz2.a -l:liblz4.a -l:liblzma.a -l:libnettle.a -l:libz.a -l:libzstd.a)
+
+# The objects of a product, which each way of linking shares.
+# trigon_objects(<name> <source>... [LINK <library>...])
+function(trigon_objects name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" LINK)
+  add_library(${name} OBJECT ${arg_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PUBLIC TrigonMLIR ${arg_LINK})
+  target_precompile_headers(${name} REUSE_FROM TrigonPrecompiled)
+  add_dependencies(${name} TrigonGenerated)
+endfunction()
+
+# Installs the target <name>, or <name>-static under the same file name.
+function(trigon_product name)
+  set_target_properties(${name}-static PROPERTIES
+    TRIGON_LINKS_STATICALLY ON
+    EXCLUDE_FROM_ALL $<NOT:$<BOOL:${TRIGON_STATIC_LLVM}>>
+    OUTPUT_NAME ${name}
+    BUILD_WITH_INSTALL_RPATH ON
+    INSTALL_RPATH_USE_LINK_PATH OFF
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/static
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/static)
+  target_link_options(${name}-static PRIVATE
+    LINKER:--gc-sections,--icf=safe,--strip-all,--as-needed)
+  install(TARGETS ${name}${TRIGON_INSTALLED_SUFFIX})
+endfunction()

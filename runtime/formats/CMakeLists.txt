@@ -1,0 +1,13 @@
+find_package(LibArchive REQUIRED)
+find_package(ZLIB REQUIRED)
+
+add_library(TrigonFormats STATIC
+  Array.cpp
+  Compression.cpp
+  Files.cpp
+  Idx.cpp
+  Npy.cpp
+  Text.cpp)
+target_link_libraries(TrigonFormats PUBLIC TrigonOptions PRIVATE
+  "$<IF:${TRIGON_IS_STATIC},TrigonStaticArchive,LibArchive::LibArchive;ZLIB::ZLIB>")
+install(TARGETS TrigonFormats)

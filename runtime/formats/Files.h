@@ -1,0 +1,30 @@
+//===- Files.h - Reading and writing arrays ---------------------*- C++ -*-===//
+
+#ifndef TRIGON_RUNTIME_FORMATS_FILES_H
+#define TRIGON_RUNTIME_FORMATS_FILES_H
+
+#include "trigon/runtime/formats/Array.h"
+
+#include <functional>
+
+namespace trigon::formats {
+
+/// Reads `.npy`, `.npz` or IDX, gzipped or xz-compressed too; the contents tell
+/// which. "file.npz:key" picks one array of several. On failure `error` names
+/// the file and the cause.
+std::optional<Array> readArray(const std::string &path, std::string &error);
+
+/// Takes a file's bytes, piece by piece.
+using Sink = std::function<void(std::string_view)>;
+
+/// NumPy has no bf16, so that is written as f32.
+void writeNpy(ArrayView array, const Sink &sink);
+/// Returns false if libarchive cannot write the archive.
+bool writeNpz(std::span<const std::pair<std::string, ArrayView>> arrays,
+              const Sink &sink);
+/// A line for each row of an array of rank 2 or less; bools are 0 and 1.
+void writeCsv(ArrayView array, const Sink &sink);
+
+} // namespace trigon::formats
+
+#endif // TRIGON_RUNTIME_FORMATS_FILES_H

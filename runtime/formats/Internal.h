@@ -1,0 +1,47 @@
+//===- Internal.h - What the formats share ----------------------*- C++ -*-===//
+//
+// Readers work on a file's bytes in memory, so a header is always checked
+// against what the file really holds. They throw; the public functions catch.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TRIGON_RUNTIME_FORMATS_INTERNAL_H
+#define TRIGON_RUNTIME_FORMATS_INTERNAL_H
+
+#include "trigon/runtime/formats/Files.h"
+
+#include <bit>
+#include <stdexcept>
+
+namespace trigon::formats {
+
+struct FormatError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+using Bytes = std::vector<char>;
+
+/// NumPy's limit.
+constexpr unsigned kMostAxes = 64;
+
+inline bool startsWith(const Bytes &bytes, std::string_view magic) {
+  return std::string_view(bytes.data(), bytes.size()).starts_with(magic);
+}
+
+/// A file's contents, decompressed.
+Bytes readFile(const std::string &path);
+/// The array `key` of an `.npz` archive, or its only one, as an `.npy` file.
+Bytes extractArray(const Bytes &archive, const std::optional<std::string> &key);
+
+/// The array whose elements are all of `file` from `start` on.
+Array takeElements(Bytes file, size_t start, Element element,
+                   std::vector<int64_t> shape, std::endian order);
+
+bool isNpy(const Bytes &file);
+Array parseNpy(Bytes file);
+bool isIdx(const Bytes &file);
+Array parseIdx(Bytes file);
+
+} // namespace trigon::formats
+
+#endif // TRIGON_RUNTIME_FORMATS_INTERNAL_H

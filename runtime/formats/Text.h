@@ -1,0 +1,27 @@
+//===- Text.h - Arrays as text ----------------------------------*- C++ -*-===//
+
+#ifndef TRIGON_RUNTIME_FORMATS_TEXT_H
+#define TRIGON_RUNTIME_FORMATS_TEXT_H
+
+#include "trigon/runtime/formats/Array.h"
+
+namespace trigon::formats {
+
+/// The shortest text that reads back as the same value, in any locale.
+std::string formatElement(ArrayView array, size_t position);
+
+/// Such as "f32[3, 2]", or "f32" for a scalar.
+std::string formatType(ArrayView array);
+
+/// Nested lists, a row on each line. A large array shows only its edges.
+std::string formatPreview(ArrayView array);
+
+/// Whether `text` is a number, `true` or `false`, or starts a list.
+bool looksLikeLiteral(std::string_view text);
+
+/// Reads one of those, or nested lists of them, as bool, i64 or f64.
+std::optional<Array> parseLiteral(std::string_view text, std::string &error);
+
+} // namespace trigon::formats
+
+#endif // TRIGON_RUNTIME_FORMATS_TEXT_H
