@@ -3,3 +3,4 @@ trigon_library(TrigonCodegen
   Dialects.cpp
   Pipelines.cpp
   LINK TrigonDialect)
+add_subdirectory(driver)

@@ -1,0 +1,104 @@
+//===- Explain.cpp - What the compiler decided, for a reader --------------===//
+
+#include "trigon/codegen/driver/Explain.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
+
+#include <map>
+
+using namespace llvm;
+using namespace trigon;
+
+/// Such as "search: ran dense (forced); variants: plain, dense".
+static std::string describeSite(const Site &site, int64_t number,
+                                const json::Object &report) {
+  std::string text = site.family + ": ";
+  if (const json::Array *records = report.getArray("sites")) {
+    for (const json::Value &value : *records) {
+      const json::Object *record = value.getAsObject();
+      if (!record || record->getInteger("site") != number)
+        continue;
+      text += "ran " + record->getString("variant").value_or("").str();
+      if (record->getBoolean("forced").value_or(false))
+        text += " (forced)";
+      if (int64_t runs = record->getInteger("runs").value_or(1); runs != 1)
+        text += formatv(" {0} times", runs);
+      text += "; ";
+    }
+  }
+  auto getName = [](const Site::Variant &variant) { return variant.name; };
+  return text + "variants: " + join(map_range(site.variants, getName), ", ");
+}
+
+/// Prints the notes in the source's order, each line of it before its own.
+static void printNotes(raw_ostream &os, const Source &source,
+                       ArrayRef<trigon::Remark> notes) {
+  SmallVector<StringRef> lines;
+  StringRef(source.text).split(lines, '\n');
+  std::map<std::pair<StringRef, unsigned>, std::vector<StringRef>> byLine;
+  for (const trigon::Remark &note : notes)
+    byLine[{note.position.file, note.position.line}].push_back(note.text);
+  for (const auto &[place, texts] : byLine) {
+    if (auto [file, line] = place; line) {
+      os << file << ':' << line << ':';
+      if (file == source.name && line <= lines.size())
+        os << ' ' << lines[line - 1].trim();
+      os << '\n';
+    }
+    for (StringRef text : texts)
+      os << "  " << text << '\n';
+  }
+}
+
+static void printCounters(raw_ostream &os, const json::Object &report) {
+  if (int64_t pairs = report.getInteger("pairs").value_or(0)) {
+    auto share = [&](StringRef key) {
+      int64_t count = report.getInteger(key).value_or(0);
+      return formatv("{0:N} ({1:P2})", count, double(count) / double(pairs))
+          .str();
+    };
+    os << formatv("pairs: {0:N}; visited: {1}; scored exactly: {2}\n", pairs,
+                  share("pairs_visited"), share("pairs_scored"));
+  }
+  std::map<std::string, int64_t> others;
+  for (const auto &[key, value] : report)
+    if (std::optional<int64_t> count = value.getAsInteger();
+        count && !StringRef(key).starts_with("pairs"))
+      others[key.str()] = *count;
+  ListSeparator separator("; ");
+  for (const auto &[key, count] : others)
+    os << separator << join(split(key, '_'), " ") << formatv(": {0:N}", count);
+  if (!others.empty())
+    os << '\n';
+}
+
+std::string trigon::explain(const Program &program, const Plan &plan,
+                            StringRef report) {
+  json::Object record;
+  if (Expected<json::Value> parsed = json::parse(report); !parsed)
+    consumeError(parsed.takeError());
+  else if (json::Object *object = parsed->getAsObject())
+    record = std::move(*object);
+
+  std::string text;
+  raw_string_ostream os(text);
+  std::vector<Remark> notes = plan.remarks;
+  for (const PlannedFunction &function : plan.functions) {
+    os << formatSignature(function.info) << " on "
+       << getTargetName(program.getTarget().kind) << '\n';
+    for (auto [number, site] : enumerate(function.sites)) {
+      if (site.variants.empty())
+        continue;
+      notes.push_back(
+          {site.position, describeSite(site, int64_t(number), record)});
+      for (const auto &[name, reason] : site.declined)
+        notes.push_back({site.position, formatv("{0}: declined {1}: {2}",
+                                                site.family, name, reason)});
+    }
+  }
+  printNotes(os, program.getSource(), notes);
+  printCounters(os, record);
+  return text;
+}

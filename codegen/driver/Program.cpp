@@ -1,0 +1,308 @@
+//===- Program.cpp - A source file on its way down ------------------------===//
+
+#include "trigon/codegen/driver/Program.h"
+#include "trigon/codegen/Pipelines.h"
+#include "trigon/codegen/device/DeviceCode.h"
+#include "trigon/codegen/driver/Errors.h"
+#include "trigon/dialect/ir/TrigonOps.h"
+
+#include "mlir/IR/Remarks.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <map>
+
+using namespace mlir;
+using namespace trigon;
+using llvm::Error;
+using llvm::Expected;
+
+/// On a module that is planned already: the name of its target.
+static constexpr StringLiteral kPlannedFor = "trigon.planned_for";
+
+namespace {
+class RemarkCollector : public remark::detail::MLIRRemarkStreamerBase {
+public:
+  explicit RemarkCollector(std::vector<Remark> &remarks) : remarks(remarks) {}
+
+  void streamOptimizationRemark(const remark::detail::Remark &remark) override {
+    std::string text;
+    for (const auto &part : remark.getArgs()) {
+      if (!text.empty())
+        text += part.key == "Reason" ? ": " : "; ";
+      if (!llvm::is_contained({"Remark", "Reason", "Suggestion"}, part.key))
+        text += part.key + " = ";
+      text += part.val;
+    }
+    if (remark.getRemarkType() == llvm::remarks::Type::Missed)
+      text.insert(0, "missed: ");
+    remarks.push_back({SourcePosition::get(remark.getLocation()), text});
+  }
+
+private:
+  std::vector<Remark> &remarks;
+};
+} // namespace
+
+Expected<TypeBindings> trigon::parseTypeBindings(ArrayRef<StringRef> texts) {
+  static constexpr StringLiteral kElements[] = {
+      "f16", "bf16", "f32", "f64", "i8", "u8", "i32", "i64", "bool"};
+  TypeBindings types;
+  for (StringRef text : texts) {
+    auto [variable, element] = text.split('=');
+    if (element == "int")
+      element = "i64";
+    if (variable.empty() || !llvm::is_contained(kElements, element))
+      return makeError("cannot read '{0}' as VARIABLE=TYPE; the types are: {1}",
+                       text, llvm::join(ArrayRef(kElements), ", "));
+    types[variable] = element;
+  }
+  return types;
+}
+
+Program::Program(Source source, Target target)
+    : source(std::move(source)), target(std::move(target)) {
+  sources.AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBuffer(this->source.text, this->source.name),
+      llvm::SMLoc());
+  DialectRegistry registry;
+  registerDialects(registry);
+  registerTranslations(registry);
+  context.appendDialectRegistry(registry);
+  context.printOpOnDiagnostic(false);
+  (void)remark::enableOptimizationRemarks(
+      context, std::make_unique<RemarkCollector>(pendingRemarks),
+      std::make_unique<remark::RemarkEmittingPolicyAll>(),
+      {.all = "trigon",
+       .passed = "trigon",
+       .missed = "trigon",
+       .analysis = "trigon",
+       .failed = "trigon"});
+}
+
+Expected<std::unique_ptr<Program>> Program::parse(Source source,
+                                                  Target target) {
+  std::unique_ptr<Program> program(
+      new Program(std::move(source), std::move(target)));
+  if (program->source.isMlir()) {
+    if (failed(program->parseModule()))
+      return program->takeDiagnostics();
+    return program;
+  }
+  program->syntax =
+      frontend::Program::parse(program->sources, program->context);
+  if (!program->syntax)
+    return program->takeDiagnostics();
+  llvm::copy_if(program->syntax->functions(),
+                std::back_inserter(program->entries),
+                [](const auto &function) { return function.isEntry; });
+  return program;
+}
+
+LogicalResult Program::parseModule() {
+  parsedModule = parseSourceFile<ModuleOp>(sources, &context);
+  if (!parsedModule)
+    return failure();
+  auto planned = (*parsedModule)->getAttrOfType<StringAttr>(kPlannedFor);
+  if (planned && planned != getTargetName(target.kind))
+    return parsedModule->emitError("this module was planned for the target '")
+           << planned.getValue() << "', not '" << getTargetName(target.kind)
+           << "'";
+  for (auto function : parsedModule->getOps<func::FuncOp>()) {
+    if (!function.isPublic())
+      continue;
+    if (failed(verifySignature(function)))
+      return failure();
+    entries.push_back(getFunctionInfo(function));
+  }
+  return success();
+}
+
+Error Program::takeDiagnostics() {
+  std::string text = StringRef(diagnostics).rtrim().str();
+  diagnostics.clear();
+  if (text.empty())
+    return makeError("{0} could not be compiled", source.name);
+  return llvm::make_error<Diagnostics>(text, llvm::inconvertibleErrorCode());
+}
+
+Expected<const frontend::FunctionInfo &>
+Program::findEntry(StringRef name) const {
+  if (name.empty() && entries.size() == 1)
+    return entries.front();
+  SmallVector<StringRef> names;
+  for (const frontend::FunctionInfo &entry : entries) {
+    if (entry.name == name)
+      return entry;
+    names.push_back(entry.name);
+  }
+  if (syntax && llvm::any_of(syntax->functions(), [&](const auto &function) {
+        return function.name == name;
+      }))
+    return makeError("'{0}' cannot be called from outside {1}: give each of "
+                     "its parameters a type",
+                     name, source.name);
+  if (names.empty())
+    return makeError("{0} has no function that can be called from outside: {1}",
+                     source.name,
+                     syntax ? "each parameter needs a type" : "none is public");
+  if (name.empty())
+    return makeError("{0} has several functions; name one of: {1}", source.name,
+                     llvm::join(names, ", "));
+  return makeError("{0} has no function '{1}'; it has: {2}", source.name, name,
+                   llvm::join(names, ", "));
+}
+
+/// Whether `accept` takes some binding of `variables` to common element types.
+static bool anyBinding(ArrayRef<std::string> variables, TypeBindings &types,
+                       function_ref<bool()> accept) {
+  if (variables.empty())
+    return accept();
+  for (const char *element : {"f32", "f64", "i32", "i64", "u8"}) {
+    types[variables.front()] = element;
+    if (anyBinding(variables.drop_front(), types, accept))
+      return true;
+  }
+  return false;
+}
+
+Error Program::check(StringRef name) {
+  if (!syntax)
+    return Error::success();
+  constexpr size_t kMostVariables = 3;
+  std::vector<std::string> reports;
+  for (const frontend::FunctionInfo &entry : entries) {
+    if (!name.empty() && entry.name != name)
+      continue;
+    // With more variables there are too many bindings; its call will tell.
+    if (entry.typeVariables.size() > kMostVariables)
+      continue;
+    TypeBindings types;
+    std::string firstReport;
+    bool isRight = anyBinding(entry.typeVariables, types, [&] {
+      if (syntax->build(entry.name, types))
+        return true;
+      std::string report = toString(takeDiagnostics());
+      if (firstReport.empty())
+        firstReport = report;
+      return false;
+    });
+    if (!isRight && !llvm::is_contained(reports, firstReport))
+      reports.push_back(firstReport);
+  }
+  diagnostics = llvm::join(reports, "\n");
+  return reports.empty() ? Error::success() : takeDiagnostics();
+}
+
+Error Program::checkVariant(StringRef family, StringRef variant) {
+  std::map<std::string, std::vector<std::string>, std::less<>> families = {
+      {"search",
+       {"plain", "dense", "quantized", "projected", "landmarks", "tree",
+        "carried"}},
+      {"select", {"stream", "radix"}},
+      {"sort", {"warpsort", "merge", "radix"}},
+      {"graph", {"csr", "frontier", "shards", "windows"}},
+      {"forest",
+       {"direct", "shared-data", "shared-forest", "split-forest", "walk",
+        "ranked"}}};
+  auto isKnown = [&] {
+    auto found = families.find(family);
+    return found != families.end() &&
+           llvm::is_contained(found->second, variant);
+  };
+  if (isKnown())
+    return Error::success();
+
+  // An MLIR module may bring choices of its own.
+  auto add = [&](auto choice) {
+    std::vector<std::string> &names = families[choice.getFamily().str()];
+    for (StringRef name :
+         choice.getNames().template getAsValueRange<StringAttr>())
+      if (!llvm::is_contained(names, name))
+        names.push_back(name.str());
+  };
+  if (parsedModule)
+    parsedModule->walk([&](Operation *op) {
+      TypeSwitch<Operation *>(op).Case<ChoiceOp, DispatchOp>(add);
+    });
+  if (isKnown())
+    return Error::success();
+
+  auto found = families.find(family);
+  if (found == families.end())
+    return makeError("unknown family of variants '{0}'; expected one of: {1}",
+                     family,
+                     llvm::join(llvm::make_first_range(families), ", "));
+  return makeError("unknown {0} variant '{1}'; expected one of: {2}", family,
+                   variant, llvm::join(found->second, ", "));
+}
+
+OwningOpRef<ModuleOp> Program::build(StringRef name,
+                                     const TypeBindings &types) {
+  if (syntax)
+    return name.empty() ? syntax->buildAll(types) : syntax->build(name, types);
+  OwningOpRef<ModuleOp> module = parsedModule->clone();
+  for (auto function : module->getOps<func::FuncOp>())
+    if (!name.empty() && function.getName() != name)
+      function.setPrivate();
+  return module;
+}
+
+Expected<Plan> Program::plan(StringRef name, const TypeBindings &types) {
+  if (!name.empty() || entries.empty())
+    if (Error error = findEntry(name).takeError())
+      return error;
+  Plan plan{build(name, types)};
+  if (!plan.module)
+    return takeDiagnostics();
+  ModuleOp module = *plan.module;
+  if (!module->hasAttr(kPlannedFor))
+    if (Error error = run(buildPlanningPipeline, module, plan.remarks))
+      return error;
+  module->setAttr(kPlannedFor,
+                  StringAttr::get(&context, getTargetName(target.kind)));
+
+  DenseSet<Operation *> units;
+  for (const frontend::FunctionInfo &entry : entries) {
+    if (!name.empty() && entry.name != name)
+      continue;
+    PlannedFunction &function =
+        plan.functions.emplace_back(PlannedFunction::get(
+            module.lookupSymbol<func::FuncOp>(entry.name), target.kind));
+    units.insert_range(function.units);
+    for (func::FuncOp variant : llvm::drop_begin(function.units))
+      variant.setPrivate();
+  }
+  // Calls are inlined by now, so no other function is needed.
+  for (auto function :
+       llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
+    if (!units.contains(function) && function.symbolKnownUseEmpty(module))
+      function.erase();
+  return plan;
+}
+
+Error Program::lower(ModuleOp units, std::vector<Remark> &remarks) {
+  // Units are called through slots, so none may be dropped as unused.
+  for (auto function : units.getOps<func::FuncOp>())
+    if (!function.isDeclaration())
+      function.setPublic();
+  return run(buildLoweringPipeline, units, remarks);
+}
+
+Error Program::run(void (*buildPipeline)(OpPassManager &, const Target &),
+                   ModuleOp module, std::vector<Remark> &remarks) {
+  PassManager pm = PassManager::on<ModuleOp>(&context);
+  buildPipeline(pm, target);
+  LogicalResult result = pm.run(module);
+  for (Remark &remark : std::exchange(pendingRemarks, {}))
+    if (!llvm::is_contained(remarks, remark))
+      remarks.push_back(std::move(remark));
+  return failed(result) ? takeDiagnostics() : Error::success();
+}
+
+void trigon::renameBody(func::FuncOp function) {
+  std::string name = (function.getName() + "_body").str();
+  while (SymbolTable::lookupSymbolIn(function->getParentOp(), name))
+    name += '_';
+  function.setName(name);
+}
