@@ -1,0 +1,6 @@
+trigon_objects(TrigonPluginEntry Plugin.cpp LINK TrigonCodegen)
+
+add_library(TrigonPlugin MODULE)
+target_link_libraries(TrigonPlugin PRIVATE TrigonPluginEntry)
+set_target_properties(TrigonPlugin PROPERTIES PREFIX "")
+install(TARGETS TrigonPlugin DESTINATION ${CMAKE_INSTALL_LIBDIR})
