@@ -1,6 +1,9 @@
+trigon_tablegen(Passes.td Passes.h.inc "-gen-pass-decls -name Codegen")
+
 add_subdirectory(device)
+add_subdirectory(lowering)
 trigon_library(TrigonCodegen
   Dialects.cpp
   Pipelines.cpp
-  LINK TrigonDialect)
+  LINK TrigonLowering TrigonPasses)
 add_subdirectory(driver)

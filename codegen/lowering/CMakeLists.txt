@@ -1,0 +1,7 @@
+trigon_library(TrigonLowering
+  ConvertToLLVM.cpp
+  EmitKernels.cpp
+  LowerToRuntime.cpp
+  OutlineKernels.cpp
+  RuntimeBuilder.cpp
+  LINK TrigonDialect)

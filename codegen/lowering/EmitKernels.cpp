@@ -1,0 +1,45 @@
+//===- EmitKernels.cpp - Hands the array ops to the target ----------------===//
+
+#include "trigon/codegen/Passes.h"
+#include "trigon/dialect/ir/TrigonOps.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace trigon {
+#define GEN_PASS_DEF_EMITKERNELSPASS
+#include "trigon/codegen/Passes.h.inc"
+} // namespace trigon
+
+using namespace mlir;
+using namespace trigon;
+
+/// The emitters take for granted what planning leaves.
+static LogicalResult verifyPlanned(ModuleOp module) {
+  auto isPlanned = [](Type type) {
+    auto array = dyn_cast<MemRefType>(type);
+    return array ? array.getLayout().isIdentity() : !isa<TensorType>(type);
+  };
+  WalkResult result = module.walk([&](Operation *op) -> WalkResult {
+    // The rows that a metric is given stay tensors.
+    if (op->getParentOfType<SearchOp>() ||
+        llvm::all_of(op->getOperandTypes(), isPlanned))
+      return WalkResult::advance();
+    return op->emitOpError(
+        "must be on row-major memrefs by now; run trigon-plan first");
+  });
+  return failure(result.wasInterrupted());
+}
+
+namespace {
+struct EmitKernels : trigon::impl::EmitKernelsPassBase<EmitKernels> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (failed(verifyPlanned(getOperation())))
+      return signalPassFailure();
+  }
+};
+} // namespace
