@@ -1,3 +1,3 @@
 add_executable(trigon-opt TrigonOpt.cpp)
-target_link_libraries(trigon-opt PRIVATE TrigonCodegen)
+target_link_libraries(trigon-opt PRIVATE TrigonCodegen TrigonFrontend)
 install(TARGETS trigon-opt)

@@ -1,0 +1,23 @@
+trigon_library(TrigonFrontend
+  Annotations.cpp
+  ArrayBuiltins.cpp
+  Broadcasting.cpp
+  Builtins.cpp
+  Calls.cpp
+  ControlFlow.cpp
+  Conversions.cpp
+  Division.cpp
+  Emitter.cpp
+  Expressions.cpp
+  Frontend.cpp
+  Indexing.cpp
+  Lexer.cpp
+  Liveness.cpp
+  Object.cpp
+  Operators.cpp
+  ParseExpressions.cpp
+  Parser.cpp
+  ReductionBuiltins.cpp
+  SearchBuiltins.cpp
+  Statements.cpp
+  LINK TrigonDialect)

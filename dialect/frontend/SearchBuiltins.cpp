@@ -1,0 +1,259 @@
+//===- SearchBuiltins.cpp - Distances and selections ----------------------===//
+
+#include "trigon/dialect/frontend/Builtins.h"
+#include "trigon/dialect/frontend/Closure.h"
+#include "trigon/dialect/frontend/Indexing.h"
+
+using namespace mlir;
+
+namespace trigon::frontend {
+
+//===----------------------------------------------------------------------===//
+// Distances
+//===----------------------------------------------------------------------===//
+
+/// The region of a custom metric: its function, inlined on two rows.
+static BlockPtr emitFormula(const Call &call, Value width, Element element) {
+  Emitter &ir = call.ir;
+  Type row = ir.getTensorType(width, element);
+  Location at = call.arguments[2].location;
+  BlockPtr formula = ir.makeBlock({row, row});
+  ir.inside(*formula, Emitter::Nesting::Metric, [&] {
+    Object score =
+        call.invoke(call[2], {{{formula->getArgument(0), element, width}, at},
+                              {{formula->getArgument(1), element, width}, at}});
+    if (score.isScalar())
+      ir.create<YieldOp>(convert(ir, score, element).value);
+    else
+      ir.error(at) << "expected a metric to return one number, but it returns "
+                   << score.describe();
+  });
+  return formula;
+}
+
+static Object scoreRows(const Call &call, Metric metric) {
+  Emitter &ir = call.ir;
+  Wanted rows =
+      metric == Metric::BitHamming ? Wanted::integers() : Wanted::numbers();
+  if (!ir.expectHost(call.name) || !call.expect(0, rows.rank(2)) ||
+      !call.expect(1, rows.rank(2)))
+    return {};
+  Object a = call[0], b = call[1];
+  if (!unify(ir, a, b, "the rows of " + call.name))
+    return {};
+  if (a.element == Element::Bool) {
+    a = convert(ir, a, Element::U8);
+    b = convert(ir, b, Element::U8);
+  }
+  Value width = a.shape[1];
+  ir.checkShape(ir.equal(width, b.shape[1]),
+                "cannot compare rows of {} elements with rows of {}",
+                {width, b.shape[1]});
+  if (metric == Metric::Haversine)
+    ir.checkShape(ir.equal(width, 2),
+                  "haversine takes rows of 2 coordinates, but these have {}",
+                  width);
+
+  Element element = a.element == Element::F64 ? Element::F64 : Element::F32;
+  BlockPtr formula;
+  if (metric == Metric::Custom)
+    formula = emitFormula(call, width, element);
+  Shape shape = {a.shape[0], b.shape[0]};
+  Value init = ir.empty(shape, element);
+  auto distance = ir.create<DistanceOp>(
+      init.getType(), metric, a.value, b.value, init, isUnsigned(a.element),
+      /*triangle=*/formula && call[2].closure->function->isMetric);
+  if (formula)
+    distance.getFormula().push_back(formula.release());
+  return {distance.getResult(0), element, shape};
+}
+
+static Object emitDistance(const Call &call) {
+  if (call[2].is(Object::Kind::Metric) || call[2].is(Object::Kind::Function))
+    return scoreRows(call, call[2].metric);
+  return call.ir.error(call.arguments[2].location)
+         << "expected a metric, such as l2, or a function of two rows, but got "
+         << call[2].describe();
+}
+
+static Object emitDot(const Call &call) { return scoreRows(call, Metric::Dot); }
+
+//===----------------------------------------------------------------------===//
+// Selections
+//===----------------------------------------------------------------------===//
+
+/// The dialect ranks integers as signed.
+static Object toSigned(Emitter &ir, const Object &x) {
+  return isUnsigned(x.element) ? convert(ir, x, Element::I32) : x;
+}
+
+/// Undoes `toSigned`. Saturation turns padding into the type's own extreme.
+static Object fromSigned(Emitter &ir, const Object &x, Element element) {
+  if (!isUnsigned(element))
+    return x;
+  return convert(ir, convert(ir, x, Element::U8), element);
+}
+
+/// The `where=` argument in the shape of the first; Missing if there is none.
+static Object getMask(const Call &call, size_t argument) {
+  if (!call.has(argument))
+    return Object(Object::Kind::Missing);
+  if (!call.expect(argument, Wanted::bools()))
+    return {};
+  return broadcastTo(call.ir, call[argument], call[0].shape,
+                     call.describe(argument));
+}
+
+/// The values, as `toSigned` has them, and the indices.
+static std::pair<Object, Object> select(Emitter &ir, Direction direction,
+                                        const Object &x, const Object &mask,
+                                        Value k) {
+  Object keys = toSigned(ir, x);
+  Shape shape = x.shape;
+  shape.back() = k;
+  Emitter::Values outs = {ir.empty(shape, keys.element),
+                          ir.empty(shape, Element::I64)};
+  auto top = ir.create<TopKOp>(ValueRange(outs).getTypes(), direction,
+                               keys.value, mask.value, outs);
+  return {{top.getResult(0), keys.element, shape},
+          {top.getResult(1), Element::I64, shape,
+           mask.value ? Value() : x.shape.back()}};
+}
+
+template <Direction direction>
+static Object emitTopK(const Call &call) {
+  Emitter &ir = call.ir;
+  if (call.has(3))
+    return ir.error(call.arguments[3].location)
+           << "'segments' is not supported yet";
+  if (!ir.expectHost(call.name) || !call.expect(0, Wanted::numbers().array()))
+    return {};
+  Value k = call.getInteger(1);
+  Object mask = getMask(call, 2);
+  if (ir.hasFailed())
+    return {};
+  Value columns = call[0].shape.back();
+  Value isValid = ir.atMost(0, k);
+  if (!mask.value)
+    isValid = ir.both(isValid, ir.atMost(ir.toIndex(k), columns));
+  ir.check(isValid, "k is {}, but a row has {} elements", {k, columns});
+  auto [values, indices] = select(ir, direction, call[0], mask, ir.toExtent(k));
+  return Object::tuple({fromSigned(ir, values, call[0].element), indices});
+}
+
+template <Direction direction>
+static Object emitBestIndex(const Call &call) {
+  Emitter &ir = call.ir;
+  if (!ir.expectHost(call.name) || !call.expect(0, Wanted::numbers().array()))
+    return {};
+  std::optional<size_t> axis = call.getAxis(1, call[0].rank());
+  Object mask = getMask(call, 2);
+  if (!axis || !mask)
+    return {};
+  size_t last = call[0].rank() - 1;
+  Object x = moveAxis(ir, call[0], *axis, last);
+  if (mask.value)
+    mask = moveAxis(ir, mask, *axis, last);
+  else
+    ir.check(ir.less(0, x.shape.back()),
+             "cannot take the " + call.name + " of no elements");
+  Object indices = select(ir, direction, x, mask, ir.index(1)).second;
+  Object result =
+      ir.map(ArrayRef(x.shape).drop_back(), Element::I64, [&](ValueRange at) {
+        Shape source(at);
+        source.push_back(ir.index(0));
+        return ir.read(indices, source);
+      });
+  result.bound = indices.bound;
+  return result;
+}
+
+static Object emitWithin(const Call &call) {
+  Emitter &ir = call.ir;
+  const Object &x = call[0];
+  if (!ir.expectHost(call.name) || !call.expect(0, Wanted::numbers().rank(2)))
+    return {};
+  Object radius = call.getAs(1, x.element);
+  Object mask = getMask(call, 2);
+  if (ir.hasFailed())
+    return {};
+  // A radius that varies is one more mask.
+  if (radius.isArray()) {
+    radius = broadcastTo(ir, radius, x.shape, call.describe(1));
+    Object isNear = applyComparison(ir, "<=", x, radius);
+    mask = mask.value ? applyBinary(ir, "&", isNear, mask) : isNear;
+  }
+  Object keys = toSigned(ir, x);
+  Value bounds = ir.add(x.shape[0], 1);
+  auto found = ir.create<WithinOp>(
+      ir.getTensorType(bounds, Element::I64),
+      ir.getTensorType(Value(), Element::I64),
+      ir.getTensorType(Value(), keys.element), keys.value,
+      radius.isScalar() ? toSigned(ir, radius).value : Value(), mask.value);
+  Value total = ir.measure(found.getIndices(), 0);
+  return Object::tuple(
+      {{found.getOffsets(), Element::I64, bounds},
+       {found.getIndices(), Element::I64, total, x.shape[1]},
+       fromSigned(ir, {found.getValues(), keys.element, total}, x.element)});
+}
+
+/// How many entries `offsets` spans, after a check that they never fall.
+static Value countEntries(Emitter &ir, const Object &offsets, Value rows) {
+  ir.forAll(rows, [&](ValueRange at) {
+    Value start = ir.read(offsets, at);
+    Value end = ir.read(offsets, ir.add(at[0], 1));
+    ir.check(ir.atMost(start, end), "offsets cannot fall, but {} follows {}",
+             {end, start});
+  });
+  Value first = ir.read(offsets, ir.index(0));
+  return ir.toExtent(ir.sub(ir.read(offsets, rows), first));
+}
+
+static Object emitSegmentIds(const Call &call) {
+  Emitter &ir = call.ir;
+  if (!ir.expectHost(call.name) || !call.expect(0, Wanted::integers().rank(1)))
+    return {};
+  Object offsets = convert(ir, call[0], Element::I64);
+  auto within = offsets.value.getDefiningOp<WithinOp>();
+  bool isTrusted = within && offsets.value == within.getOffsets();
+  if (!isTrusted)
+    ir.check(ir.less(0, offsets.shape[0]), "there has to be a first offset");
+  Value rows = shorten(ir, offsets.shape[0], 1);
+  Value total = isTrusted ? ir.measure(within.getIndices(), 0)
+                          : countEntries(ir, offsets, rows);
+
+  // Bisects for the last row that starts at or before the entry.
+  Object result = ir.map(total, Element::I64, [&](ValueRange at) {
+    Value entry = ir.fromIndex(at[0]);
+    if (!isTrusted)
+      entry = ir.add(entry, ir.read(offsets, ir.index(0)));
+    auto isWide = [&](ValueRange range) {
+      return ir.less(ir.add(range[0], 1), range[1]);
+    };
+    auto halve = [&](ValueRange range) -> Emitter::Values {
+      Value middle = ir.binary<arith::ShRUIOp>(ir.add(range[0], range[1]), 1);
+      Value isBefore = ir.atMost(ir.read(offsets, middle), entry);
+      return {ir.select(isBefore, middle, range[0]),
+              ir.select(isBefore, range[1], middle)};
+    };
+    return ir.fromIndex(
+        ir.repeatWhile({ir.index(0), rows}, isWide, halve).front());
+  });
+  result.bound = rows;
+  return result;
+}
+
+ArrayRef<Builtin> getSearchBuiltins() {
+  static constexpr Builtin kBuiltins[] = {
+      {"distance", "a, b, metric", emitDistance},
+      {"dot", "a, b", emitDot},
+      {"smallest", "x, k, where=, segments=", emitTopK<Direction::Smallest>},
+      {"largest", "x, k, where=, segments=", emitTopK<Direction::Largest>},
+      {"argmin", "x, axis=, where=", emitBestIndex<Direction::Smallest>},
+      {"argmax", "x, axis=, where=", emitBestIndex<Direction::Largest>},
+      {"within", "x, radius, where=", emitWithin},
+      {"segment_ids", "offsets", emitSegmentIds}};
+  return kBuiltins;
+}
+
+} // namespace trigon::frontend
