@@ -1,0 +1,9 @@
+trigon_objects(TrigonCApi Trigon.cpp LINK TrigonDriver)
+
+foreach(suffix "" -static)
+  add_library(Trigon${suffix} SHARED)
+  target_link_libraries(Trigon${suffix} PRIVATE TrigonCApi)
+  target_link_options(Trigon${suffix} PRIVATE LINKER:-z,defs
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Trigon.map)
+endforeach()
+trigon_product(Trigon)

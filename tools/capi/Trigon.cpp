@@ -1,0 +1,136 @@
+//===- Trigon.cpp - The compiler's C API ----------------------------------===//
+
+#include "trigon/tools/capi/Trigon.h"
+#include "trigon/codegen/driver/Errors.h"
+#include "trigon/codegen/driver/Jit.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/JSON.h"
+
+#include <atomic>
+#include <csignal>
+
+using namespace llvm;
+using namespace trigon;
+
+#include "Version.inc"
+
+static thread_local std::string lastError, lastText;
+
+static std::nullptr_t fail(Error error) {
+  lastError = toString(std::move(error));
+  return nullptr;
+}
+
+static const char *keep(std::string text) {
+  lastText = std::move(text);
+  return lastText.c_str();
+}
+
+static Jit &unwrap(const TrigonProgram *program) {
+  return *reinterpret_cast<Jit *>(const_cast<TrigonProgram *>(program));
+}
+
+static TrigonProgram *create(Source source, const char *target,
+                             const char *cpu) {
+  Expected<TargetKind> kind = parseTargetName(target ? target : "cpu");
+  if (!kind)
+    return fail(kind.takeError());
+  auto jit = Jit::create(std::move(source), {*kind, cpu ? cpu : ""});
+  if (!jit)
+    return fail(jit.takeError());
+  if (Error error = (*jit)->check())
+    return fail(std::move(error));
+  return reinterpret_cast<TrigonProgram *>(jit->release());
+}
+
+const char *trigon_version() { return kVersion; }
+
+const char *trigon_error() { return lastError.c_str(); }
+
+TrigonProgram *trigon_program_create(const char *source, size_t size,
+                                     const char *name, const char *target,
+                                     const char *cpu) {
+  return create({name ? name : "<source>", std::string(source, size)}, target,
+                cpu);
+}
+
+TrigonProgram *trigon_program_create_standard(const char *name,
+                                              const char *target,
+                                              const char *cpu) {
+  const Source *source = Source::findStandard(name);
+  if (!source)
+    return fail(makeError("there is no standard program '{0}'", name));
+  return create(*source, target, cpu);
+}
+
+void trigon_program_destroy(TrigonProgram *program) {
+  delete reinterpret_cast<Jit *>(program);
+}
+
+const char *trigon_program_describe(const TrigonProgram *program) {
+  json::Array functions;
+  for (const auto &function : unwrap(program).getProgram().getEntries()) {
+    json::Array parameters;
+    for (const frontend::ParameterInfo &parameter : function.parameters)
+      parameters.push_back(json::Object{{"name", parameter.name},
+                                        {"annotation", parameter.annotation},
+                                        {"type", parameter.element},
+                                        {"rank", parameter.rank}});
+    functions.push_back(json::Object{{"name", function.name},
+                                     {"doc", json::fixUTF8(function.doc)},
+                                     {"type_variables", function.typeVariables},
+                                     {"parameters", std::move(parameters)}});
+  }
+  return keep(formatv("{0}", json::Value(std::move(functions))));
+}
+
+TrigonStatus trigon_program_check_variant(TrigonProgram *program,
+                                          const char *family,
+                                          const char *variant) {
+  Error error = unwrap(program).checkVariant(family, variant);
+  if (!error)
+    return TRIGON_OK;
+  fail(std::move(error));
+  return TRIGON_VARIANT_ERROR;
+}
+
+const TrigonFunction *trigon_program_function(TrigonProgram *program,
+                                              const char *name,
+                                              const char *types) {
+  SmallVector<StringRef> texts;
+  SplitString(types, texts, ", ");
+  Expected<TypeBindings> bindings = parseTypeBindings(texts);
+  if (!bindings)
+    return fail(bindings.takeError());
+  Expected<JitFunction &> function =
+      unwrap(program).specialize(name, *bindings);
+  return function ? function->get() : fail(function.takeError());
+}
+
+const char *trigon_explain(const TrigonFunction *function, const char *report) {
+  if (!function->compiler)
+    return fail(makeError("a function from `trigon build` keeps no remarks"));
+  return keep(static_cast<JitFunction *>(function->compiler)->explain(report));
+}
+
+TrigonStatus trigon_call_interruptibly(TrigonContext *context,
+                                       const TrigonFunction *function,
+                                       const TrigonValue *arguments,
+                                       TrigonValue *results) {
+  static std::atomic<TrigonContext *> running;
+  static volatile std::sig_atomic_t wasInterrupted;
+  running = context;
+  wasInterrupted = 0;
+  struct sigaction cancel = {}, previous = {};
+  cancel.sa_handler = [](int) {
+    wasInterrupted = 1;
+    trigon_context_cancel(running);
+  };
+  sigaction(SIGINT, &cancel, &previous);
+  TrigonStatus status = trigon_call(context, function, arguments, results);
+  sigaction(SIGINT, &previous, nullptr);
+  if (wasInterrupted)
+    raise(SIGINT);
+  return status;
+}

@@ -1,0 +1,80 @@
+//===- Trigon.h - The compiler's C API ----------------------------*- C -*-===//
+//
+// Compiles programs in this process. The functions that it gives are called
+// through Runtime.h. Everything here is safe from any thread.
+//
+// A function that fails returns null or a nonzero status, and `trigon_error`
+// says why. A returned string is valid until the same thread's next call of a
+// function in this header.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TRIGON_TOOLS_CAPI_TRIGON_H
+#define TRIGON_TOOLS_CAPI_TRIGON_H
+
+#include "trigon/runtime/Runtime.h"
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct TrigonProgram TrigonProgram;
+
+/// Such as "0.1.0".
+const char *trigon_version(void);
+
+/// Why this thread's last call failed.
+const char *trigon_error(void);
+
+/// Parses and checks `size` bytes of `.tg` source, MLIR text or MLIR bytecode.
+/// `name` is what messages call it. `target` is "cpu", "cuda" or "cuda-sim",
+/// and `cpu` is LLVM's name for a processor. Each of the three may be null.
+TrigonProgram *trigon_program_create(const char *source, size_t size,
+                                     const char *name, const char *target,
+                                     const char *cpu);
+/// The same for the standard program `name`, such as "knn".
+TrigonProgram *trigon_program_create_standard(const char *name,
+                                              const char *target,
+                                              const char *cpu);
+/// Frees the program and its functions, none of which may be running.
+void trigon_program_destroy(TrigonProgram *program);
+
+/// The functions that can be called, as JSON:
+///
+///   [{"name": "knn", "doc": "...", "type_variables": ["T"],
+///     "parameters": [{"name": "queries", "annotation": "T[m, d]",
+///                     "type": "T", "rank": 2}, ...]}, ...]
+///
+/// A scalar's rank is null.
+const char *trigon_program_describe(const TrigonProgram *program);
+
+/// Gives TRIGON_VARIANT_ERROR unless a variant has this name.
+TrigonStatus trigon_program_check_variant(TrigonProgram *program,
+                                          const char *family,
+                                          const char *variant);
+
+/// The function `name`, for `trigon_call`. `types` binds its type variables, as
+/// in "T=f64,U=i32"; those left out are f32. It is planned once for each
+/// binding, and each variant is compiled when it first runs.
+const TrigonFunction *trigon_program_function(TrigonProgram *program,
+                                              const char *name,
+                                              const char *types);
+
+/// What the compiler decided for a function from `trigon_program_function`.
+/// `report` is null, or what `trigon_context_report` gave after a call of it.
+const char *trigon_explain(const TrigonFunction *function, const char *report);
+
+/// As `trigon_call`, but SIGINT cancels the call before it goes on to the
+/// process's own handler. For one thread of the process only.
+TrigonStatus trigon_call_interruptibly(TrigonContext *context,
+                                       const TrigonFunction *function,
+                                       const TrigonValue *arguments,
+                                       TrigonValue *results);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // TRIGON_TOOLS_CAPI_TRIGON_H

@@ -1,0 +1,13 @@
+trigon_objects(TrigonCommand
+  Build.cpp
+  Help.cpp
+  Main.cpp
+  Options.cpp
+  Run.cpp
+  LINK TrigonDriver TrigonFormats)
+
+foreach(suffix "" -static)
+  add_executable(trigon${suffix})
+  target_link_libraries(trigon${suffix} PRIVATE TrigonCommand)
+endforeach()
+trigon_product(trigon)

@@ -1,0 +1,62 @@
+//===- Command.h - The `trigon` command -------------------------*- C++ -*-===//
+
+#ifndef TRIGON_TOOLS_TRIGON_COMMAND_H
+#define TRIGON_TOOLS_TRIGON_COMMAND_H
+
+#include "trigon/codegen/driver/AheadOfTime.h"
+#include "trigon/codegen/driver/Errors.h"
+
+namespace trigon::command {
+
+/// A wrong command line, which has an exit status of its own.
+class UsageError : public llvm::ErrorInfo<UsageError, llvm::StringError> {
+public:
+  using ErrorInfo::ErrorInfo;
+  static inline char ID = 0; // NOLINT(readability-identifier-naming)
+};
+
+inline llvm::Error asUsageError(llvm::Error error) {
+  return llvm::make_error<UsageError>(toString(std::move(error)),
+                                      llvm::inconvertibleErrorCode());
+}
+
+template <typename... Values>
+llvm::Error makeUsageError(const char *format, Values &&...values) {
+  return asUsageError(makeError(format, std::forward<Values>(values)...));
+}
+
+struct Options {
+  std::string command, program, output;
+  /// VALUE by name.
+  llvm::StringMap<std::string> arguments;
+  /// VARIANT by FAMILY.
+  llvm::StringMap<std::string> forced;
+  TypeBindings types;
+  Target target;
+  OutputKind emit = OutputKind::Shared;
+  int64_t threads = 0;
+  bool explain = false, help = false, version = false;
+};
+
+llvm::Expected<Options> parseOptions(int argc, char **argv);
+
+/// What PROGRAM[:FUNCTION] names. `function` may be empty.
+struct Selection {
+  Source source;
+  std::string function;
+};
+
+llvm::Expected<Selection> select(llvm::StringRef program);
+
+/// Fails if `types` binds a variable that none of `functions` has.
+llvm::Error
+checkTypeVariables(const TypeBindings &types,
+                   llvm::ArrayRef<frontend::FunctionInfo> functions);
+
+llvm::Error run(const Options &options);
+llvm::Error build(const Options &options);
+llvm::Error printHelp(const Options &options);
+
+} // namespace trigon::command
+
+#endif // TRIGON_TOOLS_TRIGON_COMMAND_H

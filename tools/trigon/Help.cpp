@@ -1,0 +1,69 @@
+//===- Help.cpp - `trigon --help` -----------------------------------------===//
+
+#include "trigon/tools/trigon/Command.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+using namespace trigon;
+
+static constexpr StringLiteral kUsage = R"(Usage:
+  trigon run   PROGRAM[:FUNCTION] name=VALUE... [-o OUT] [options]
+  trigon build PROGRAM[:FUNCTION] -o FILE [--emit KIND] [options]
+  trigon run   PROGRAM[:FUNCTION] --help
+
+PROGRAM is a .tg or .mlir file, or the name of a standard program.
+VALUE is a number, true, false, a list such as [[1,2],[3,4]], or a file:
+.npy, .npz (file.npz:key) or IDX, gzipped or xz-compressed too.
+
+Options:
+  -o OUT                  run: an .npz, .npy or .csv file; without it, a preview
+  --emit KIND             build: shared (a library and its C header; the
+                          default), ptx, cubin, llvm or mlir
+  --explain               Show what the compiler decided, and what ran
+  --target TARGET         cpu (the default), cuda or cuda-sim
+  --cpu NAME              LLVM's name for the processor, such as x86-64-v3
+  --gpu NAME              The oldest GPU to run on; the default is sm_80
+  --threads N             The most threads to use; the default is every core
+  --force FAMILY=VARIANT  Use this variant, such as search=dense
+  --type T=TYPE           Bind a type variable, such as T=f64
+  --version               Show the version
+
+Exit status: 0; 1 for a wrong program or input; 2 for a wrong command line.
+
+Standard programs:
+)";
+
+/// Prints the signature and docstring of `function`, or of every function.
+static Error printFunctions(const Source &source, StringRef function) {
+  auto program = Program::parse(source, Target());
+  if (!program)
+    return program.takeError();
+  if (!function.empty())
+    if (Error error = (*program)->findEntry(function).takeError())
+      return error;
+  for (const frontend::FunctionInfo &entry : (*program)->getEntries()) {
+    if (!function.empty() && entry.name != function)
+      continue;
+    outs() << "  " << formatSignature(entry) << '\n';
+    if (!entry.doc.empty())
+      for (StringRef line : split(entry.doc, '\n'))
+        outs().indent(line.empty() ? 0 : 6) << line << '\n';
+  }
+  return Error::success();
+}
+
+Error command::printHelp(const Options &options) {
+  if (!options.program.empty() && options.program != "run" &&
+      options.program != "build") {
+    Expected<Selection> selection = select(options.program);
+    if (!selection)
+      return selection.takeError();
+    return printFunctions(selection->source, selection->function);
+  }
+  outs() << kUsage;
+  for (const Source &source : Source::getStandard())
+    if (Error error = printFunctions(source, ""))
+      return error;
+  return Error::success();
+}

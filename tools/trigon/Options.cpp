@@ -1,0 +1,210 @@
+//===- Options.cpp - The command line -------------------------------------===//
+//
+// getopt reads it, since llvm::cl would also accept every flag of libLLVM.
+//
+//===----------------------------------------------------------------------===//
+
+#include "trigon/codegen/driver/Machine.h"
+#include "trigon/tools/trigon/Command.h"
+
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
+
+#include <getopt.h>
+
+using namespace llvm;
+using namespace trigon;
+using namespace trigon::command;
+
+namespace {
+/// The words of a command line, sorted but not yet understood.
+struct Words {
+  SmallVector<StringRef> operands;
+  /// Each flag's values, by its long name.
+  StringMap<SmallVector<StringRef>> flags;
+
+  bool has(StringRef flag) const { return flags.contains(flag); }
+  StringRef getLast(StringRef flag, StringRef otherwise = "") const {
+    return has(flag) ? flags.at(flag).back() : otherwise;
+  }
+};
+} // namespace
+
+static Expected<Words> splitWords(int argc, char **argv) {
+  static constexpr option kFlags[] = {
+      {"output", required_argument, nullptr, 'o'},
+      {"help", no_argument, nullptr, 'h'},
+      {"version", no_argument},
+      {"explain", no_argument},
+      {"target", required_argument},
+      {"cpu", required_argument},
+      {"gpu", required_argument},
+      {"threads", required_argument},
+      {"force", required_argument},
+      {"type", required_argument},
+      {"emit", required_argument},
+      {"profile", required_argument},
+      {"inputs", required_argument},
+      {}};
+  Words words;
+  while (true) {
+    // "-" keeps the words in order, and ":" leaves the messages to us.
+    int index = 0, word = optind;
+    int code = getopt_long(argc, argv, "-:o:h", kFlags, &index);
+    if (code == -1)
+      break;
+    if (code == '?')
+      return makeError("unknown option '{0}'", argv[word]);
+    if (code == ':')
+      return makeError("'{0}' needs a value", argv[word]);
+    if (code == 1)
+      words.operands.push_back(optarg);
+    else
+      words.flags[kFlags[code == 'h' ? 1 : index].name].push_back(optarg);
+  }
+  words.operands.append(argv + optind, argv + argc);
+  return words;
+}
+
+/// Reads `texts`, which are written as `form`, into `pairs`.
+static Error readPairs(ArrayRef<StringRef> texts, StringRef form,
+                       StringMap<std::string> &pairs) {
+  for (StringRef text : texts) {
+    auto [name, value] = text.split('=');
+    if (name.empty() || value.empty())
+      return makeError("expected {0}, but found '{1}'", form, text);
+    if (!pairs.try_emplace(name, value).second)
+      return makeError("'{0}' is given twice", name);
+  }
+  return Error::success();
+}
+
+static Error readTarget(const Words &words, Options &options) {
+  StringRef emit = words.getLast("emit", "shared");
+  auto kind = StringSwitch<std::optional<OutputKind>>(emit)
+                  .Case("shared", OutputKind::Shared)
+                  .Case("ptx", OutputKind::Ptx)
+                  .Case("cubin", OutputKind::Cubin)
+                  .Case("llvm", OutputKind::Llvm)
+                  .Case("mlir", OutputKind::Mlir)
+                  .Default(std::nullopt);
+  if (!kind)
+    return makeError("cannot emit '{0}'; expected shared, ptx, cubin, llvm or "
+                     "mlir",
+                     emit);
+  options.emit = *kind;
+
+  trigon::Target &target = options.target;
+  bool isKernels = kind == OutputKind::Ptx || kind == OutputKind::Cubin;
+  StringRef name = words.getLast("target", isKernels ? "cuda" : "cpu");
+  if (Error error = parseTargetName(name).moveInto(target.kind))
+    return error;
+  if (isKernels && !target.isGpu())
+    return makeError("--emit {0} is for the cuda target, not cpu", emit);
+  if (isKernels)
+    target.kind = TargetKind::Cuda;
+
+  target.gpu = words.getLast("gpu", target.gpu).str();
+  if (!Regex("^sm_[0-9]{2,3}[af]?$").match(target.gpu))
+    return makeError("unknown GPU '{0}'; expected a name such as sm_90",
+                     target.gpu);
+  target.cpu = words.getLast("cpu");
+  if (target.cpu == "native")
+    target.cpu.clear();
+  return Machine::create(target.cpu).takeError();
+}
+
+static Expected<Options> readOptions(const Words &words) {
+  Options options{.output = words.getLast("output").str(),
+                  .explain = words.has("explain"),
+                  .help = words.has("help"),
+                  .version = words.has("version")};
+  ArrayRef<StringRef> operands = words.operands;
+  if (!operands.empty())
+    options.command = operands.consume_front();
+  if (!operands.empty())
+    options.program = operands.consume_front();
+  options.help |= options.command == "help";
+  if (options.help || options.version)
+    return options;
+
+  if (options.command == "tune" || words.has("profile") || words.has("inputs"))
+    return makeError("tuning and profiles are not available yet; --force "
+                     "chooses a variant");
+  bool isBuild = options.command == "build";
+  if (!isBuild && options.command != "run")
+    return makeError(
+        "expected the command run or build{0}",
+        options.command.empty() ? "" : ", but found '" + options.command + "'");
+  if (options.program.empty())
+    return makeError("'{0}' needs a program", options.command);
+  if (isBuild && options.output.empty())
+    return makeError("'build' needs -o FILE");
+  if (isBuild && !operands.empty())
+    return makeError("'build' takes no arguments, but found '{0}'",
+                     operands[0]);
+  if (!isBuild && words.has("emit"))
+    return makeError("--emit belongs to 'build'");
+
+  constexpr int64_t kMostThreads = 4096;
+  if (StringRef threads = words.getLast("threads");
+      words.has("threads") &&
+      (threads.getAsInteger(10, options.threads) || options.threads < 1 ||
+       options.threads > kMostThreads))
+    return makeError("--threads takes a number from 1 to {0}, not '{1}'",
+                     kMostThreads, threads);
+  if (Error error = readPairs(operands, "name=VALUE", options.arguments))
+    return error;
+  if (Error error = readPairs(words.flags.lookup("force"), "FAMILY=VARIANT",
+                              options.forced))
+    return error;
+  if (Error error =
+          parseTypeBindings(words.flags.lookup("type")).moveInto(options.types))
+    return error;
+  if (Error error = readTarget(words, options))
+    return error;
+  return options;
+}
+
+Expected<Options> command::parseOptions(int argc, char **argv) {
+  Expected<Words> words = splitWords(argc, argv);
+  if (!words)
+    return asUsageError(words.takeError());
+  Expected<Options> options = readOptions(*words);
+  if (!options)
+    return asUsageError(options.takeError());
+  return options;
+}
+
+Expected<Selection> command::select(StringRef program) {
+  StringRef function;
+  if (!sys::fs::exists(program))
+    std::tie(program, function) = program.rsplit(':');
+  if (const Source *standard = Source::findStandard(program)) {
+    if (function.empty() && sys::path::stem(standard->name) != program)
+      function = program;
+    return Selection{*standard, function.str()};
+  }
+  if (program.find_first_of("./") == StringRef::npos &&
+      !sys::fs::exists(program))
+    return makeError("'{0}' is neither a file nor a standard program; 'trigon "
+                     "--help' lists those",
+                     program);
+  Expected<Source> source = Source::read(program);
+  if (!source)
+    return source.takeError();
+  return Selection{std::move(*source), function.str()};
+}
+
+Error command::checkTypeVariables(const TypeBindings &types,
+                                  ArrayRef<frontend::FunctionInfo> functions) {
+  for (StringRef variable : types.keys())
+    if (none_of(functions, [&](const frontend::FunctionInfo &function) {
+          return is_contained(function.typeVariables, variable);
+        }))
+      return makeUsageError(
+          "--type binds '{0}', but no parameter has that type", variable);
+  return Error::success();
+}
