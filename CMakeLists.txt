@@ -30,6 +30,7 @@ add_subdirectory(dialect)
 add_subdirectory(passes)
 add_subdirectory(codegen)
 add_subdirectory(tools)
+add_subdirectory(python)
 
 enable_testing()
 add_subdirectory(test)

@@ -1,0 +1,1 @@
+"""Programs that use Trigon. Run one from the checkout: python -m examples.fashion_mnist"""

@@ -1,0 +1,13 @@
+"""Trigon compiles naive distance and selection programs into fast, exact code.
+
+>>> program = trigon.compile("knn")
+>>> distances, indices = program.knn(queries, points, 10)
+"""
+
+from . import _native
+from ._errors import CompileError, Error, VariantError
+from ._program import Function, Program, compile
+
+__version__: str = _native.library.trigon_version().decode()
+
+__all__ = ["CompileError", "Error", "Function", "Program", "VariantError", "compile"]

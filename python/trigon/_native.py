@@ -1,0 +1,86 @@
+"""The C API, as tools/capi/Trigon.h and runtime/Runtime.h declare it."""
+
+import ctypes
+from ctypes import POINTER, c_char_p, c_int, c_int32, c_int64, c_size_t, c_uint8, c_void_p
+from pathlib import Path
+from typing import Any
+
+from ._errors import CompileError, Error, OutOfMemoryError, VariantError
+
+DEVICE_CPU, DEVICE_CUDA = 1, 2
+
+# By TrigonStatus; any other failure is a plain Error.
+EXCEPTIONS: dict[int, type[Error]] = {3: OutOfMemoryError, 6: VariantError, 7: CompileError}
+
+
+class Tensor(ctypes.Structure):
+    _fields_ = (
+        ("data", c_void_p),
+        ("device_type", c_int32),
+        ("device_id", c_int32),
+        ("rank", c_int32),
+        ("code", c_uint8),
+        ("bits", c_uint8),
+        ("lanes", ctypes.c_uint16),
+        ("shape", POINTER(c_int64)),
+        ("strides", POINTER(c_int64)),
+        ("byte_offset", ctypes.c_uint64),
+    )
+
+
+Release = ctypes.CFUNCTYPE(None, c_void_p)
+
+
+class Value(ctypes.Structure):
+    _fields_ = (("tensor", Tensor), ("owner", c_void_p), ("release", c_void_p))
+
+
+class Function(ctypes.Structure):
+    """The start of a TrigonFunction."""
+
+    _fields_ = (("abi_version", c_int64), ("description", c_char_p))
+
+
+_CALL = (c_int, c_void_p, POINTER(Function), POINTER(Value), POINTER(Value))
+
+# The result's type, and then the parameters'.
+_PROTOTYPES: dict[str, tuple[Any, ...]] = {
+    "trigon_version": (c_char_p,),
+    "trigon_error": (c_char_p,),
+    "trigon_program_create": (c_void_p, c_char_p, c_size_t, c_char_p, c_char_p, c_char_p),
+    "trigon_program_create_standard": (c_void_p, c_char_p, c_char_p, c_char_p),
+    "trigon_program_destroy": (None, c_void_p),
+    "trigon_program_describe": (c_char_p, c_void_p),
+    "trigon_program_check_variant": (c_int, c_void_p, c_char_p, c_char_p),
+    "trigon_program_function": (POINTER(Function), c_void_p, c_char_p, c_char_p),
+    "trigon_explain": (c_char_p, POINTER(Function), c_char_p),
+    "trigon_context_create": (c_void_p, c_int64),
+    "trigon_context_destroy": (None, c_void_p),
+    "trigon_context_force": (None, c_void_p, c_char_p, c_char_p),
+    "trigon_context_set_stream": (None, c_void_p, c_void_p),
+    "trigon_context_error": (c_char_p, c_void_p),
+    "trigon_context_report": (c_char_p, c_void_p),
+    "trigon_call": _CALL,
+    "trigon_call_interruptibly": _CALL,
+}
+
+
+def _load() -> ctypes.CDLL:
+    # The runtime lies beside the library itself, not beside a link to it.
+    loaded = ctypes.CDLL(str(Path(__file__).with_name("libTrigon.so").resolve()))
+    for name, (result, *parameters) in _PROTOTYPES.items():
+        function = getattr(loaded, name)
+        function.restype, function.argtypes = result, parameters
+    return loaded
+
+
+library = _load()
+
+
+def decode(text: bytes) -> str:
+    """Messages quote the source, which need not be UTF-8."""
+    return text.decode(errors="replace")
+
+
+def last_error() -> str:
+    return decode(library.trigon_error())

@@ -1,0 +1,38 @@
+"""Finds the build, and runs each test that asks for `target` on every target."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("TRIGON_BUILD_DIR", ROOT / "build"))
+TARGETS = os.environ.get("TRIGON_TEST_TARGETS", "cpu,cuda-sim").replace(",", " ").split()
+
+sys.path.insert(0, str(BUILD / "python"))
+# For the tests that start a Python of their own.
+os.environ["PYTHONPATH"] = str(BUILD / "python")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Lets `-m on_target` pick the tests that a GPU machine has to run."""
+    for item in items:
+        if "target" in item.fixturenames:
+            item.add_marker(pytest.mark.on_target)
+
+
+@pytest.fixture(params=TARGETS, scope="session")
+def target(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def build_dir():
+    return BUILD
+
+
+@pytest.fixture(scope="session")
+def source_dir():
+    return ROOT
