@@ -1,0 +1,1 @@
+"""Trigon's benchmarks. docs/performance.md describes the method."""

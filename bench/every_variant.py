@@ -1,0 +1,50 @@
+"""Runs each variant of each search program once, beside the CPU: work for a sanitizer.
+
+Usage: python -m bench.every_variant TARGET
+"""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+import trigon
+
+# No tile divides these sizes.
+M, N, D = 77, 531, 37
+
+
+def make_arguments() -> dict[str, Any]:
+    """A value for each parameter's name in programs/search.tg."""
+    random = np.random.default_rng(0)
+    queries, points = (random.standard_normal((rows, D), np.float32) for rows in (M, N))
+    return {
+        **dict.fromkeys(["queries", "visible"], queries),
+        **dict.fromkeys(["points", "documents", "weights"], points),
+        "wanted": random.integers(5, size=M),
+        "tags": random.integers(4, size=N),
+        "scale": random.random(D, np.float32),
+        "bias": random.random(N, np.float32),
+        "draws": random.random((M, N), np.float32),
+        "radius": 7.0,
+        "k": 10,
+    }
+
+
+def main(target: str) -> None:
+    values = make_arguments()
+    on_target = trigon.compile("search", target=target)
+    for reference in trigon.compile("search"):
+        name = reference.__name__
+        arguments = [values[parameter] for parameter in reference.__signature__.parameters]
+        expected = reference(*arguments)
+        families = getattr(on_target, name).variants
+        forced = [{family: variant} for family in families for variant in families[family]]
+        for force in forced or [{}]:
+            print(name, force)
+            function = getattr(trigon.compile("search", target=target, force=force), name)
+            np.testing.assert_equal(function(*arguments), expected)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
