@@ -1,5 +1,19 @@
 trigon_tablegen(Passes.td Passes.h.inc "-gen-pass-decls -name=Planning")
 
 trigon_library(TrigonPasses
+  AssignBuffers.cpp
+  BuiltinMetrics.cpp
+  KeepOnDevice.cpp
+  Normalize.cpp
+  OutlineVariants.cpp
   Passes.cpp
+  PlanSearch.cpp
+  SearchRule.cpp
+  Support.cpp
+  Thresholds.cpp
+  fusion/Distances.cpp
+  fusion/Formulas.cpp
+  fusion/Fuse.cpp
+  fusion/Maps.cpp
+  fusion/Sweeps.cpp
   LINK TrigonDialect)

@@ -4,6 +4,23 @@
 
 using namespace mlir;
 
-void trigon::registerTrigonPasses() {}
+namespace trigon {
 
-void trigon::buildPlanningPasses(OpPassManager &pm, bool forGpu) {}
+#define GEN_PASS_REGISTRATION
+#include "trigon/passes/Passes.h.inc"
+
+void registerTrigonPasses() { registerPlanningPasses(); }
+
+void buildPlanningPasses(OpPassManager &pm, bool forGpu) {
+  pm.addPass(createNormalizePass());
+  pm.addPass(createFusePass());
+  pm.addPass(createPlanSearchPass({forGpu}));
+  pm.addPass(createExpandMetricsPass());
+  // A read that is sunk keeps its array alive, so it precedes the releases.
+  if (forGpu)
+    pm.addPass(createKeepOnDevicePass());
+  pm.addPass(createAssignBuffersPass({forGpu}));
+  pm.addPass(createOutlineVariantsPass());
+}
+
+} // namespace trigon

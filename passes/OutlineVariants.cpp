@@ -1,0 +1,86 @@
+//===- OutlineVariants.cpp - A variant is a unit of compilation -----------===//
+
+#include "trigon/passes/Support.h"
+
+#include "mlir/Transforms/RegionUtils.h"
+
+using namespace mlir;
+using namespace trigon;
+
+/// Moves `variant` into a function that takes `arguments`, and that has its own
+/// copy of `constants`.
+static func::FuncOp outline(Region &variant, const Twine &name,
+                            ValueRange arguments, ValueRange constants) {
+  Operation *choice = variant.getParentOp();
+  auto unit = func::FuncOp::create(choice->getLoc(), name.str(),
+                                   FunctionType::get(choice->getContext(),
+                                                     arguments.getTypes(),
+                                                     choice->getResultTypes()));
+  unit.setPrivate();
+  Region &body = unit.getBody();
+  body.takeBody(variant);
+  for (Value argument : arguments)
+    replaceAllUsesInRegionWith(
+        argument, body.addArgument(argument.getType(), argument.getLoc()),
+        body);
+
+  IRRewriter rewriter(choice->getContext());
+  rewriter.setInsertionPointToStart(&body.front());
+  for (Value constant : constants)
+    replaceAllUsesInRegionWith(
+        constant, rewriter.clone(*constant.getDefiningOp())->getResult(0),
+        body);
+  Operation *yield = body.front().getTerminator();
+  rewriter.setInsertionPoint(yield);
+  rewriter.replaceOpWithNewOp<func::ReturnOp>(yield, yield->getOperands());
+  return unit;
+}
+
+static void outlineVariants(func::FuncOp function, SymbolTable &symbols) {
+  auto next = std::next(function->getIterator());
+  // Inner choices come first, and then move along with their variant.
+  for (auto [site, choice] : llvm::enumerate(collect<ChoiceOp>(function))) {
+    llvm::SetVector<Value> captured;
+    getUsedValuesDefinedAbove(choice.getVariants(), captured);
+    SmallVector<Value> arguments, constants;
+    for (Value value : captured)
+      (matchPattern(value, m_Constant()) ? constants : arguments)
+          .push_back(value);
+
+    SmallVector<Attribute> units;
+    for (auto [name, variant] :
+         llvm::zip_equal(choice.getNames().getAsValueRange<StringAttr>(),
+                         choice.getVariants())) {
+      func::FuncOp unit =
+          outline(variant,
+                  function.getName() + "_" + choice.getFamily() + Twine(site) +
+                      "_" + name,
+                  arguments, constants);
+      units.push_back(FlatSymbolRefAttr::get(symbols.insert(unit, next)));
+    }
+    IRRewriter rewriter(choice);
+    rewriter.replaceOpWithNewOp<DispatchOp>(
+        choice, choice.getResultTypes(), choice.getFamily(), site,
+        choice.getPreferred(), choice.getNames(), rewriter.getArrayAttr(units),
+        choice.getDeclinedAttr(), arguments);
+    for (Value constant : constants)
+      if (constant.use_empty())
+        constant.getDefiningOp()->erase();
+  }
+}
+
+namespace trigon {
+#define GEN_PASS_DEF_OUTLINEVARIANTSPASS
+#include "trigon/passes/Passes.h.inc"
+} // namespace trigon
+
+namespace {
+struct OutlineVariants
+    : trigon::impl::OutlineVariantsPassBase<OutlineVariants> {
+  void runOnOperation() final {
+    SymbolTable symbols(getOperation());
+    for (func::FuncOp function : collect<func::FuncOp>(getOperation()))
+      outlineVariants(function, symbols);
+  }
+};
+} // namespace

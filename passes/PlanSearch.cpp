@@ -1,0 +1,224 @@
+//===- PlanSearch.cpp - Offers each search in its sound variants ----------===//
+
+#include "trigon/passes/SearchPlanning.h"
+
+#include "mlir/Transforms/RegionUtils.h"
+
+using namespace mlir;
+using namespace trigon;
+
+/// Ops of one block, in its order, that go into a choice together. The last is
+/// a search.
+using Group = llvm::SetVector<Operation *>;
+
+/// Why no bound may ever skip a pair of `search`; empty if one may.
+static std::string explainUnprunable(SearchOp search) {
+  if (canFault(search.getFormula()) || canFault(search.getScore()))
+    return "a check can fail on any pair, so none may be skipped";
+  if (search.getMetric() == Metric::Custom)
+    return "a product gives no bound on a custom metric";
+  if (!isProductMetric(search.getMetric()))
+    return ("a product gives no bound on '" +
+            stringifyEnum(search.getMetric()) + "'")
+        .str();
+  return "";
+}
+
+/// Why `search` cannot use a product as a bound; empty if it can.
+static std::string explainUnbounded(SearchOp search) {
+  std::string reason = explainUnprunable(search);
+  if (reason.empty() && !search.selectsByDistance() && !search.getLimit())
+    return "there is no threshold on the distance to compare a bound with";
+  return reason;
+}
+
+static bool isUnplanned(SearchOp search) {
+  return !search.getPacked() && !search->getParentOfType<ChoiceOp>();
+}
+
+//===----------------------------------------------------------------------===//
+// The count and the fill of one `within`
+//===----------------------------------------------------------------------===//
+
+static llvm::SetVector<Value> getInputs(Operation *op) {
+  llvm::SetVector<Value> inputs(op->operand_begin(), op->operand_end());
+  getUsedValuesDefinedAbove(op->getRegions(), inputs);
+  return inputs;
+}
+
+/// The count of the same pairs from which the `starts` of `fill` are computed.
+static SearchOp findCount(SearchOp fill) {
+  llvm::SetVector<Value> sources;
+  sources.insert(fill.getStarts());
+  for (size_t next = 0; next < sources.size(); ++next) {
+    Operation *op = sources[next].getDefiningOp();
+    if (isa_and_present<MapOp, ScanOp>(op))
+      sources.insert_range(getInputs(op));
+    auto count = dyn_cast_if_present<SearchOp>(op);
+    if (count && count.getConsumer() == Consumer::Count &&
+        count.getMetric() == fill.getMetric() &&
+        count.getQueries() == fill.getQueries() &&
+        count.getPoints() == fill.getPoints() &&
+        count.getIsUnsigned() == fill.getIsUnsigned())
+      return count;
+  }
+  return nullptr;
+}
+
+/// `count`, `fill`, and the ops between them that wait for `count`. Empty if
+/// those cannot all move down to `fill`.
+static Group groupWithCount(SearchOp count, SearchOp fill) {
+  if (count->getBlock() != fill->getBlock() || !isUnplanned(count) ||
+      explainUnbounded(count) != explainUnbounded(fill))
+    return {};
+  Group group;
+  group.insert(count);
+  for (Operation *op = count->getNextNode(); op != fill;
+       op = op->getNextNode()) {
+    if (llvm::none_of(getInputs(op), [&](Value input) {
+          return group.contains(input.getDefiningOp());
+        }))
+      continue;
+    if (!isMemoryEffectFree(op) || !collect<SearchOp>(op).empty() ||
+        isa<ChoiceOp>(op))
+      return {};
+    group.insert(op);
+  }
+  group.insert(fill);
+  return group;
+}
+
+//===----------------------------------------------------------------------===//
+// Choices
+//===----------------------------------------------------------------------===//
+
+/// The values of `group` that later ops use. Those ops get their own copy of a
+/// `tensor.empty`, which only stands for a shape.
+static SmallVector<Value> findResults(const Group &group) {
+  Block *block = group.front()->getBlock();
+  auto isOutside = [&](Operation *user) {
+    return !group.contains(block->findAncestorOpInBlock(*user));
+  };
+  for (Operation *op : group)
+    if (isa<tensor::EmptyOp>(op))
+      for (OpOperand &use : llvm::make_early_inc_range(op->getUses()))
+        if (isOutside(use.getOwner()))
+          use.set(OpBuilder(use.getOwner()).clone(*op)->getResult(0));
+
+  SmallVector<Value> results;
+  for (Operation *op : group)
+    for (Value result : op->getResults())
+      if (llvm::any_of(result.getUsers(), isOutside))
+        results.push_back(result);
+  return results;
+}
+
+static void buildVariant(Region &variant, const Group &group,
+                         ValueRange results, std::optional<Encoding> encoding) {
+  auto search = cast<SearchOp>(group.back());
+  ArrayBuilder b(search);
+  b.createBlock(&variant);
+  Value packed;
+  if (encoding)
+    packed =
+        PackOp::create(b, b.getType<PackedType>(*encoding, search.getMetric()),
+                       search.getPoints(), search.getIsUnsigned());
+  IRMapping mapping;
+  for (Operation *op : group)
+    if (auto copy = dyn_cast<SearchOp>(b.clone(*op, mapping)); copy && packed)
+      copy.getPackedMutable().assign(packed);
+  YieldOp::create(b, llvm::map_to_vector(results, [&](Value result) {
+                    return mapping.lookup(result);
+                  }));
+}
+
+static SearchSizes getSizes(ArrayBuilder &b, SearchOp search) {
+  bool selects = search.getConsumer() == Consumer::Smallest ||
+                 search.getConsumer() == Consumer::Largest;
+  return {search.getRows(), search.getColumns(),
+          b.extent(search.getPoints(), 1),
+          selects ? b.extent(search.getOuts().front(), 1) : b.index(1)};
+}
+
+static void offerVariants(const Group &group, bool forGpu) {
+  auto search = cast<SearchOp>(group.back());
+  std::string refusal = explainUnbounded(search);
+  SmallVector<StringRef> names{"plain", "dense"};
+  SmallVector<std::optional<Encoding>> encodings{
+      std::nullopt, refusal.empty() ? Encoding::Float : Encoding::Exact};
+  if (refusal.empty())
+    remarkPassed(search, "Bound",
+                 "a matrix product bounds '" +
+                     stringifyEnum(search.getMetric()) +
+                     "', and only the pairs that it leaves are scored");
+  else
+    remarkMissed(search, "Bound", "every pair is scored: " + refusal);
+
+  if (forGpu)
+    refusal = "the int8 bound has a kernel for the CPU only";
+  ArrayBuilder b(search);
+  DictionaryAttr declined;
+  if (refusal.empty()) {
+    names.push_back("quantized");
+    encodings.emplace_back(Encoding::Int8);
+  } else {
+    declined = b.getDictionaryAttr(
+        b.getNamedAttr("quantized", b.getStringAttr(refusal)));
+  }
+
+  SmallVector<Value> results = findResults(group);
+  Value preferred = buildSearchRule(b, getSizes(b, search), refusal.empty());
+  auto choice =
+      ChoiceOp::create(b, ValueRange(results).getTypes(), "search", preferred,
+                       b.getStrArrayAttr(names), declined, names.size());
+  for (auto [variant, encoding] :
+       llvm::zip_equal(choice.getVariants(), encodings))
+    buildVariant(variant, group, results, encoding);
+  for (auto [old, result] : llvm::zip_equal(results, choice.getResults()))
+    old.replaceAllUsesWith(result);
+  for (Operation *op : llvm::reverse(group))
+    op->erase();
+}
+
+static void planSearches(func::FuncOp function, bool forGpu) {
+  for (SearchOp search : collect<SearchOp>(function))
+    if (isUnplanned(search) && explainUnprunable(search).empty())
+      exposeThreshold(search);
+
+  // A fill comes first here, and takes its count along.
+  llvm::SetVector<Operation *> pending;
+  for (SearchOp search : collect<SearchOp>(function))
+    if (isUnplanned(search))
+      pending.insert(search);
+  while (!pending.empty()) {
+    auto search = cast<SearchOp>(pending.pop_back_val());
+    Group group;
+    if (SearchOp count = search.getStarts() ? findCount(search) : nullptr) {
+      search->setDiscardableAttr(kRecountAttrName,
+                                 UnitAttr::get(search.getContext()));
+      group = groupWithCount(count, search);
+      if (!group.empty())
+        pending.remove(count);
+    }
+    group.insert(search);
+    offerVariants(group, forGpu);
+  }
+}
+
+namespace trigon {
+#define GEN_PASS_DEF_PLANSEARCHPASS
+#include "trigon/passes/Passes.h.inc"
+} // namespace trigon
+
+namespace {
+struct PlanSearch : trigon::impl::PlanSearchPassBase<PlanSearch> {
+  using PlanSearchPassBase::PlanSearchPassBase;
+
+  void runOnOperation() final {
+    for (auto function : getOperation().getOps<func::FuncOp>()) {
+      planSearches(function, gpu);
+      simplify(function);
+    }
+  }
+};
+} // namespace

@@ -1,0 +1,188 @@
+//===- Support.cpp - What the planning passes share -----------------------===//
+
+#include "trigon/passes/Support.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/IR/Remarks.h"
+#include "mlir/Transforms/CSE.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+using namespace mlir;
+using namespace trigon;
+
+bool trigon::isKernel(Operation *op) {
+  return isa<DistanceOp, FoldOp, ForAllOp, MapOp, SearchOp, SweepOp>(op);
+}
+
+Region *trigon::getKernelRegion(Operation *op) {
+  Region *outermost = nullptr;
+  for (Region *region = op->getParentRegion(); region;
+       region = region->getParentRegion())
+    if (isKernel(region->getParentOp()))
+      outermost = region;
+  return outermost;
+}
+
+bool trigon::isFormula(Region &region) {
+  return isa<DistanceOp, SearchOp>(region.getParentOp()) &&
+         region.getRegionNumber() == 0;
+}
+
+//===----------------------------------------------------------------------===//
+// Simplification
+//===----------------------------------------------------------------------===//
+
+/// The size that `array` was created with along `axis`, if that is in sight.
+static Value findDynamicSize(Value array, int64_t axis) {
+  while (auto producer = array.getDefiningOp<DestinationStyleOpInterface>())
+    array = producer.getTiedOpOperand(cast<OpResult>(array))->get();
+  auto empty = array.getDefiningOp<tensor::EmptyOp>();
+  return empty && empty.getType().isDynamicDim(axis)
+             ? empty.getDynamicSize(axis)
+             : nullptr;
+}
+
+static LogicalResult resolveDim(tensor::DimOp dim, PatternRewriter &rewriter) {
+  std::optional<int64_t> axis = dim.getConstantIndex();
+  Value size = axis ? findDynamicSize(dim.getSource(), *axis) : nullptr;
+  if (!size)
+    return rewriter.notifyMatchFailure(dim, "the size is not in sight");
+  rewriter.replaceOp(dim, size);
+  return success();
+}
+
+void trigon::mergeEqualOps(Operation *op) {
+  IRRewriter rewriter(op->getContext());
+  DominanceInfo dominance;
+  eliminateCommonSubExpressions(rewriter, dominance, op);
+}
+
+void trigon::simplify(func::FuncOp function) {
+  function.walk([](DestinationStyleOpInterface op) {
+    ArrayBuilder b(op);
+    for (OpOperand &init : op.getDpsInitsMutable()) {
+      Value array = init.get();
+      if (isa<TensorType>(array.getType()) &&
+          !array.getDefiningOp<tensor::EmptyOp>())
+        init.set(b.emptyOfType(array.getType(), b.extents(array)));
+    }
+  });
+
+  // Not upstream's patterns: they would bring in casts and selects of tensors.
+  MLIRContext *context = function.getContext();
+  RewritePatternSet patterns(context);
+  patterns.add(resolveDim);
+  for (RegisteredOperationName name :
+       context->getRegisteredOperationsByDialect("trigon"))
+    name.getCanonicalizationPatterns(patterns, context);
+  auto config = GreedyRewriteConfig().setRegionSimplificationLevel(
+      GreedySimplifyRegionLevel::Disabled);
+  // The code is right whether or not this reaches a fixed point.
+  (void)applyPatternsGreedily(function, std::move(patterns), config);
+  mergeEqualOps(function);
+}
+
+//===----------------------------------------------------------------------===//
+// Remarks
+//===----------------------------------------------------------------------===//
+
+static remark::RemarkOpts getRemarkOptions(Operation *op, StringRef name) {
+  return remark::RemarkOpts::name(name).category("trigon").function(
+      op->getParentOfType<func::FuncOp>().getName());
+}
+
+void trigon::remarkPassed(Operation *op, StringLiteral name,
+                          const Twine &text) {
+  remark::passed(op->getLoc(), getRemarkOptions(op, name))
+      << StringRef(text.str());
+}
+
+void trigon::remarkMissed(Operation *op, StringLiteral name,
+                          const Twine &text) {
+  remark::missed(op->getLoc(), getRemarkOptions(op, name))
+      << StringRef(text.str());
+}
+
+//===----------------------------------------------------------------------===//
+// ArrayBuilder
+//===----------------------------------------------------------------------===//
+
+Value ArrayBuilder::constant(TypedAttr value) {
+  return arith::ConstantOp::create(*this, value);
+}
+
+Value ArrayBuilder::extent(Value array, int64_t axis) {
+  auto type = cast<ShapedType>(array.getType());
+  if (!type.isDynamicDim(axis))
+    return index(type.getDimSize(axis));
+  if (Value size = findDynamicSize(array, axis))
+    return size;
+  return tensor::DimOp::create(*this, array, axis);
+}
+
+ArrayBuilder::Values ArrayBuilder::extents(Value array) {
+  Values sizes;
+  for (int64_t axis : llvm::seq(cast<ShapedType>(array.getType()).getRank()))
+    sizes.push_back(extent(array, axis));
+  return sizes;
+}
+
+Value ArrayBuilder::read(Value array, ValueRange indices) {
+  return tensor::ExtractOp::create(*this, array, indices);
+}
+
+Value ArrayBuilder::empty(ValueRange sizes, Type element) {
+  SmallVector<int64_t> shape;
+  for (Value size : sizes) {
+    int64_t known = getConstantIntValue(size).value_or(-1);
+    shape.push_back(known < 0 ? ShapedType::kDynamic : known);
+  }
+  return emptyOfType(RankedTensorType::get(shape, element), sizes);
+}
+
+Value ArrayBuilder::emptyOfType(Type type, ValueRange sizes) {
+  Values dynamic;
+  for (auto [known, size] :
+       llvm::zip_equal(cast<ShapedType>(type).getShape(), sizes))
+    if (ShapedType::isDynamic(known))
+      dynamic.push_back(size);
+  return tensor::EmptyOp::create(*this, type, dynamic);
+}
+
+Value ArrayBuilder::map(Value init, function_ref<Value(ValueRange)> element) {
+  auto body = [&](OpBuilder &, Location, ValueRange at) { return element(at); };
+  return MapOp::create(*this, init, body).getResult(0);
+}
+
+Value ArrayBuilder::fold(Combiner combiner, Value extent,
+                         function_ref<Value(Value)> term) {
+  auto body = [&](OpBuilder &, Location, ValueRange at) { return term(at[0]); };
+  return FoldOp::create(*this, combiner, extent, body);
+}
+
+SweepOp ArrayBuilder::sweep(Consumer consumer, ValueRange space,
+                            ValueRange outs,
+                            function_ref<Score(ValueRange)> score,
+                            Value starts) {
+  auto op = SweepOp::create(*this, outs.getTypes(), consumer, space.drop_back(),
+                            space.back(), starts, outs);
+  InsertionGuard guard(*this);
+  Block *body = createBlock(&op.getScore(), {}, space.getTypes(),
+                            SmallVector<Location>(space.size(), getLoc()));
+  auto [value, keep] = score(body->getArguments());
+  YieldOp::create(*this,
+                  ValueRange{value, keep ? keep : constant(getBoolAttr(true))});
+  return op;
+}
+
+Value ArrayBuilder::countParts(Value rows, Value columns) {
+  // Enough parts to busy every worker, but none too short to pay for its task.
+  constexpr int64_t kWantedTasks = 1024, kLeastColumns = 4 * kPartGranule;
+  Value one = index(1);
+  Value someRows = createOrFold<arith::MaxUIOp>(rows, one);
+  Value wanted = createOrFold<arith::DivUIOp>(index(kWantedTasks), someRows);
+  Value most = createOrFold<arith::DivUIOp>(columns, index(kLeastColumns));
+  return createOrFold<arith::MaxUIOp>(
+      createOrFold<arith::MinUIOp>(wanted, most), one);
+}

@@ -1,0 +1,98 @@
+//===- Support.h - What the planning passes share ---------------*- C++ -*-===//
+
+#ifndef TRIGON_PASSES_SUPPORT_H
+#define TRIGON_PASSES_SUPPORT_H
+
+#include "trigon/passes/Passes.h"
+
+namespace trigon {
+
+/// Whether `op` runs its regions once per element, and so not on the host.
+bool isKernel(mlir::Operation *op);
+
+/// The region of the outermost kernel around `op`, or null on the host.
+mlir::Region *getKernelRegion(mlir::Operation *op);
+
+/// Whether `region` is the formula of a distance or a search.
+bool isFormula(mlir::Region &region);
+
+/// Every `Op` under `root`, so that the caller may rewrite them.
+template <typename Op>
+llvm::SmallVector<Op> collect(mlir::Operation *root) {
+  llvm::SmallVector<Op> found;
+  root->walk([&](Op op) { found.push_back(op); });
+  return found;
+}
+
+/// Folds, merges equal ops and erases unused ones. Afterwards every `outs` is a
+/// `tensor.empty`, and no `tensor.dim` keeps a computed array alive.
+void simplify(mlir::func::FuncOp function);
+
+/// Merges the equal ops inside `op`.
+void mergeEqualOps(mlir::Operation *op);
+
+/// Tells `--explain` what was done at `op`, or what could not be.
+void remarkPassed(mlir::Operation *op, llvm::StringLiteral name,
+                  const llvm::Twine &text);
+void remarkMissed(mlir::Operation *op, llvm::StringLiteral name,
+                  const llvm::Twine &text);
+
+/// What a sweep makes of one column. A null `keep` keeps it.
+struct Score {
+  mlir::Value value, keep;
+};
+
+/// A builder with a location, and words for the ops that the passes add.
+class ArrayBuilder : public mlir::ImplicitLocOpBuilder {
+public:
+  using Values = llvm::SmallVector<mlir::Value>;
+
+  /// Inserts before `op`, at its location.
+  explicit ArrayBuilder(mlir::Operation *op)
+      : ImplicitLocOpBuilder(op->getLoc(), op) {}
+  ArrayBuilder(mlir::Location location, const mlir::OpBuilder &builder)
+      : ImplicitLocOpBuilder(location, builder) {}
+
+  mlir::Value constant(mlir::TypedAttr value);
+  mlir::Value index(int64_t value) { return constant(getIndexAttr(value)); }
+  mlir::Value real(mlir::Type type, double value) {
+    return constant(getFloatAttr(type, value));
+  }
+
+  mlir::Value extent(mlir::Value array, int64_t axis);
+  Values extents(mlir::Value array);
+  mlir::Value read(mlir::Value array, mlir::ValueRange indices);
+
+  /// A `tensor.empty`, whose extents are static where `sizes` are constant.
+  mlir::Value empty(mlir::ValueRange sizes, mlir::Type element);
+  /// A `tensor.empty` of exactly `type`.
+  mlir::Value emptyOfType(mlir::Type type, mlir::ValueRange sizes);
+
+  /// The callbacks run with this builder inside the new op's region.
+  mlir::Value map(mlir::Value init,
+                  llvm::function_ref<mlir::Value(mlir::ValueRange)> element);
+  mlir::Value fold(Combiner combiner, mlir::Value extent,
+                   llvm::function_ref<mlir::Value(mlir::Value)> term);
+  /// `space` holds the extents of the rows, and then the number of columns.
+  SweepOp sweep(Consumer consumer, mlir::ValueRange space,
+                mlir::ValueRange outs,
+                llvm::function_ref<Score(mlir::ValueRange)> score,
+                mlir::Value starts = {});
+
+  /// A search like `model`, a distance or a search, with empty regions.
+  template <typename Op>
+  SearchOp search(Consumer consumer, Op model, mlir::Value rows,
+                  mlir::Value columns, mlir::ValueRange outs) {
+    return SearchOp::create(
+        *this, outs.getTypes(), consumer, model.getMetric(), rows, columns,
+        model.getQueries(), model.getPoints(), /*packed=*/{}, /*limit=*/{},
+        /*starts=*/{}, outs, model.getIsUnsigned(), model.getTriangle());
+  }
+
+  /// Into how many parts a `count` or a `fill` cuts each of `rows` rows.
+  mlir::Value countParts(mlir::Value rows, mlir::Value columns);
+};
+
+} // namespace trigon
+
+#endif // TRIGON_PASSES_SUPPORT_H

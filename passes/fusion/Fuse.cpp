@@ -1,0 +1,114 @@
+//===- Fuse.cpp - Computes arrays where they are read ---------------------===//
+
+#include "trigon/passes/fusion/Fusion.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+using namespace mlir;
+using namespace trigon;
+using namespace trigon::fusion;
+
+SmallVector<OpFoldResult> fusion::getSizes(Value array) {
+  auto producer = array.getDefiningOp<DestinationStyleOpInterface>();
+  Value init = producer.getTiedOpOperand(cast<OpResult>(array))->get();
+  return init.getDefiningOp<tensor::EmptyOp>().getMixedSizes();
+}
+
+SmallVector<OpFoldResult> fusion::getIndexSpace(Operation *kernel) {
+  if (isa<MapOp>(kernel))
+    return getSizes(kernel->getResult(0));
+  if (auto search = dyn_cast<SearchOp>(kernel))
+    return {search.getRows(), search.getColumns()};
+  if (auto checks = dyn_cast<ForAllOp>(kernel))
+    return getAsOpFoldResult(checks.getExtents());
+  auto sweep = cast<SweepOp>(kernel);
+  SmallVector<OpFoldResult> space = getAsOpFoldResult(sweep.getRows());
+  space.push_back(sweep.getColumns());
+  return space;
+}
+
+Operation *fusion::findStoringUser(Value array) {
+  for (Operation *user : array.getUsers())
+    if (!isa<tensor::ExtractOp>(user))
+      return user;
+  return nullptr;
+}
+
+SmallVector<tensor::ExtractOp> fusion::getReads(Value array) {
+  SmallVector<tensor::ExtractOp> reads;
+  for (Operation *user : array.getUsers())
+    if (auto read = dyn_cast<tensor::ExtractOp>(user))
+      reads.push_back(read);
+  return reads;
+}
+
+void fusion::inlineMap(MapOp map) {
+  Block &body = map.getBody().front();
+  for (tensor::ExtractOp read : getReads(map.getResult(0))) {
+    OpBuilder builder(read);
+    IRMapping mapping;
+    mapping.map(body.getArguments(), read.getIndices());
+    for (Operation &op : body.without_terminator())
+      builder.clone(op, mapping);
+    read.replaceAllUsesWith(
+        mapping.lookupOrDefault(body.getTerminator()->getOperand(0)));
+    read.erase();
+  }
+  map.erase();
+}
+
+void fusion::moveReadsIntoKernels(Value array) {
+  for (tensor::ExtractOp read : getReads(array)) {
+    if (getKernelRegion(read))
+      continue;
+    ArrayBuilder b(read);
+    Value cell = b.map(b.empty({}, read.getType()), [&](ValueRange) {
+      return b.read(array, read.getIndices());
+    });
+    read.replaceAllUsesWith(b.read(cell, {}));
+    read.erase();
+  }
+}
+
+Value fusion::convertFloat(ArrayBuilder &b, Value value, Type type) {
+  if (value.getType() == type)
+    return value;
+  unsigned width = value.getType().getIntOrFloatBitWidth();
+  if (width < type.getIntOrFloatBitWidth())
+    return arith::ExtFOp::create(b, type, value);
+  // Between f16 and bf16 the way leads through f32.
+  if (width == 16)
+    value = arith::ExtFOp::create(b, b.getF32Type(), value);
+  return arith::TruncFOp::create(b, type, value);
+}
+
+static LogicalResult fuse(func::FuncOp function) {
+  simplify(function);
+  for (Operation *op : collect<DistanceOp>(function))
+    if (failed(scalarizeFormula(op)))
+      return failure();
+  for (Operation *op : collect<SearchOp>(function))
+    if (failed(scalarizeFormula(op)))
+      return failure();
+  // Each step matches subscripts and counts readers, so it needs clean code.
+  for (auto step : {formSweeps, inlineMaps, fuseDistances}) {
+    step(function);
+    simplify(function);
+  }
+  return success();
+}
+
+namespace trigon {
+#define GEN_PASS_DEF_FUSEPASS
+#include "trigon/passes/Passes.h.inc"
+} // namespace trigon
+
+namespace {
+struct Fuse : trigon::impl::FusePassBase<Fuse> {
+  void runOnOperation() final {
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      if (failed(fuse(function)))
+        return signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,48 @@
+//===- Fusion.h - The steps of trigon-fuse ----------------------*- C++ -*-===//
+
+#ifndef TRIGON_PASSES_FUSION_FUSION_H
+#define TRIGON_PASSES_FUSION_FUSION_H
+
+#include "trigon/passes/Support.h"
+
+namespace trigon::fusion {
+
+/// Leaves no array op in the formula of `owner`, a distance or a search.
+mlir::LogicalResult scalarizeFormula(mlir::Operation *owner);
+
+/// Turns the selections, reductions and compactions into sweeps.
+void formSweeps(mlir::func::FuncOp function);
+
+/// Inlines the maps that are better computed than stored.
+void inlineMaps(mlir::func::FuncOp function);
+
+/// Leaves no `trigon.distance`.
+void fuseDistances(mlir::func::FuncOp function);
+
+// What the steps share.
+
+/// The extents that `array`, the result of an array op, was created with.
+llvm::SmallVector<mlir::OpFoldResult> getSizes(mlir::Value array);
+
+/// The extents of the indices that a map, a sweep, a search or a `for_all`
+/// gives to its last region.
+llvm::SmallVector<mlir::OpFoldResult> getIndexSpace(mlir::Operation *kernel);
+
+/// The first op that needs `array` in memory, or null.
+mlir::Operation *findStoringUser(mlir::Value array);
+
+/// Every `tensor.extract` from `array`.
+llvm::SmallVector<mlir::tensor::ExtractOp> getReads(mlir::Value array);
+
+/// Replaces each read of `map` by its body, and erases it.
+void inlineMap(MapOp map);
+
+/// Moves each read of `array` on the host into a map of rank 0.
+void moveReadsIntoKernels(mlir::Value array);
+
+/// `value` as the float `type`.
+mlir::Value convertFloat(ArrayBuilder &b, mlir::Value value, mlir::Type type);
+
+} // namespace trigon::fusion
+
+#endif // TRIGON_PASSES_FUSION_FUSION_H
