@@ -1,0 +1,125 @@
+//===- Fold.cpp - The one exact order of a metric's terms -----------------===//
+//
+// Term k goes to accumulator k mod 16, and the accumulators combine in a fixed
+// tree. Every schedule here computes just that, so all give the same bits.
+//
+//===----------------------------------------------------------------------===//
+
+#include "trigon/codegen/builder/Evaluator.h"
+#include "trigon/codegen/builder/Order.h"
+
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace mlir;
+using namespace trigon;
+
+/// One fold of several replicas, with a value for each of them at every step.
+class Evaluator::Fold {
+public:
+  using Values = SmallVector<Val>;
+
+  Fold(Evaluator &evaluator, FoldOp op, Frames frames, const Activity &activity)
+      : evaluator(evaluator), b(evaluator.b), op(op), frames(frames),
+        activity(activity),
+        extent(evaluator.lookup(*frames.front(), op.getExtent()).value) {}
+
+  Values emitAsVector() {
+    SmallVector<Var> totals = start(kFoldAccumulators);
+    b.forVectors(0, extent, kFoldAccumulators, [&](Val k, Val mask) {
+      addTerm(totals, Lanes::consecutive(k), {kFoldAccumulators, mask}, mask);
+    });
+    return llvm::map_to_vector(totals, [&](const Var &total) {
+      return reduceLanes(total, [&](Val lhs, Val rhs) {
+        return combine(op.getCombiner(), lhs, rhs);
+      });
+    });
+  }
+
+  /// The part of the tree that holds terms `first`, `first + stride` and so on.
+  /// Accumulators without terms hold the identity, and so are left out.
+  Values emitSerially(Val first, int64_t stride) {
+    SmallVector<Var> totals = startForLanes();
+    if (stride == kFoldAccumulators) {
+      b.forRange(first, extent, stride,
+                 [&](Val k) { addTerm(totals, k, activity, {}); });
+    } else {
+      b.forRange(first, min(first + 2 * stride, extent), stride, [&](Val half) {
+        Values parts = emitSerially(half, 2 * stride);
+        for (auto [total, part] : llvm::zip_equal(totals, parts))
+          total = combine(op.getCombiner(), total, part);
+      });
+    }
+    return llvm::map_to_vector(totals, std::mem_fn(&Var::get));
+  }
+
+  Values emitShared(const FoldSchedule &schedule) {
+    Values totals = emitSerially(schedule.accumulator, kFoldAccumulators);
+    for (int64_t bit = kFoldAccumulators / 2; bit > 0; bit /= 2)
+      for (Val &total : totals)
+        total = combine(op.getCombiner(), total, schedule.exchange(total, bit));
+    return totals;
+  }
+
+private:
+  Var startOne(int64_t lanes) {
+    return b.var(
+        b.constant(getIdentity(op.getCombiner(), op.getType())).spread(lanes));
+  }
+
+  SmallVector<Var> start(int64_t lanes) {
+    return llvm::map_to_vector(frames,
+                               [&](Frame *) { return startOne(lanes); });
+  }
+
+  SmallVector<Var> startForLanes() {
+    return llvm::map_to_vector(frames, [&](Frame *frame) {
+      return startOne(evaluator.varies(op, *frame) ? activity.lanes : 1);
+    });
+  }
+
+  /// Lanes outside `termMask` keep their totals.
+  void addTerm(MutableArrayRef<Var> totals, const Lanes &k,
+               const Activity &termActivity, const Val &termMask) {
+    Block &body = op.getBody().front();
+    for (Frame *frame : frames)
+      (*frame)[body.getArgument(0)] = k;
+    evaluator.emitBlock(body, frames, termActivity);
+
+    Value term = body.getTerminator()->getOperand(0);
+    auto product = term.getDefiningOp<arith::MulFOp>();
+    bool isFused = op.getCombiner() == Combiner::Sum && product &&
+                   product->getBlock() == &body;
+    for (auto [frame, total] : llvm::zip_equal(frames, totals)) {
+      Val before = total;
+      auto get = [&, frame = frame](Value value) {
+        return evaluator.lookup(*frame, value).widen(before.getLanes());
+      };
+      Val after =
+          isFused ? fma(get(product.getLhs()), get(product.getRhs()), before)
+                  : combine(op.getCombiner(), before, get(term));
+      total = termMask.isNull() ? after : select(termMask, after, before);
+    }
+  }
+
+  Evaluator &evaluator;
+  KernelBuilder &b;
+  FoldOp op;
+  Frames frames;
+  Activity activity;
+  Val extent;
+};
+
+void Evaluator::emitFold(FoldOp op, Frames frames, const Activity &activity) {
+  FoldSchedule outer = schedule;
+  llvm::SaveAndRestore inner(schedule.kind, FoldSchedule::Serial);
+  Fold fold(*this, op, frames, activity);
+  Fold::Values totals;
+  if (activity.lanes > 1 || outer.kind == FoldSchedule::Serial)
+    totals = fold.emitSerially(b.typed(0, b.index), 1);
+  else if (outer.kind == FoldSchedule::Vector)
+    totals = fold.emitAsVector();
+  else
+    totals = fold.emitShared(outer);
+  for (auto [frame, total] : llvm::zip_equal(frames, totals))
+    (*frame)[op.getResult()] = withOneZero(total);
+}
