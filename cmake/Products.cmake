@@ -16,7 +16,7 @@ target_link_libraries(TrigonStaticMLIR INTERFACE
   ${archives} -l:libz.a -l:libzstd.a)
 add_library(TrigonStaticArchive INTERFACE)
 target_link_libraries(TrigonStaticArchive INTERFACE -l:libarchive.a
-  -l:libbz2.a -l:liblz4.a -l:liblzma.a -l:libnettle.a -l:libz.a -l:libzstd.a)
+  -l:libbz2.a -l:liblzma.a -l:libnettle.a -l:libz.a -l:libzstd.a)
 
 # The objects of a product, which each way of linking shares.
 # trigon_objects(<name> <source>... [LINK <library>...])
@@ -39,6 +39,6 @@ function(trigon_product name)
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/static
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/static)
   target_link_options(${name}-static PRIVATE
-    LINKER:--gc-sections,--icf=safe,--strip-all,--as-needed)
+    LINKER:--gc-sections,--strip-all,--as-needed)
   install(TARGETS ${name}${TRIGON_INSTALLED_SUFFIX})
 endfunction()
