@@ -2,6 +2,7 @@ trigon_tablegen(Passes.td Passes.h.inc "-gen-pass-decls -name Codegen")
 
 add_subdirectory(builder)
 add_subdirectory(device)
+add_subdirectory(gpu)
 add_subdirectory(lowering)
 trigon_library(TrigonCodegen
   Dialects.cpp

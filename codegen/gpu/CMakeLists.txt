@@ -1,0 +1,3 @@
+trigon_library(TrigonGpuBuilder
+  Device.cpp
+  LINK TrigonBuilder)
