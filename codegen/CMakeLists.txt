@@ -4,8 +4,9 @@ add_subdirectory(builder)
 add_subdirectory(device)
 add_subdirectory(gpu)
 add_subdirectory(lowering)
+add_subdirectory(math)
 trigon_library(TrigonCodegen
   Dialects.cpp
   Pipelines.cpp
-  LINK TrigonLowering TrigonPasses)
+  LINK TrigonLowering TrigonMath TrigonPasses)
 add_subdirectory(driver)

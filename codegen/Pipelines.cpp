@@ -2,6 +2,7 @@
 
 #include "trigon/codegen/Pipelines.h"
 #include "trigon/codegen/Passes.h"
+#include "trigon/codegen/math/ExpandMath.h"
 #include "trigon/passes/Passes.h"
 
 #include "mlir/Pass/PassRegistry.h"
@@ -37,6 +38,7 @@ void trigon::buildPlanningPipeline(OpPassManager &pm, const Target &target) {
 
 void trigon::buildLoweringPipeline(OpPassManager &pm, const Target &target) {
   pm.addPass(createEmitKernelsPass({target.kind, target.cpu}));
+  pm.addPass(createExpandMathPass());
   pm.addPass(createOutlineKernelsPass());
   pm.addPass(createLowerToRuntimePass());
   pm.addPass(createConvertToLLVMPass());
@@ -53,6 +55,7 @@ static void registerPipeline(StringRef name, StringRef summary,
 void trigon::registerPassesAndPipelines() {
   registerTrigonPasses();
   registerCodegenPasses();
+  registerPass(createExpandMathPass);
   registerPipeline("trigon-plan", "From a program to units of compilation",
                    buildPlanningPipeline);
   registerPipeline("trigon-lower", "From planned units to the LLVM dialect",
