@@ -283,8 +283,8 @@ Object Gather::apply(ArrayRef<Subscript> subscripts) {
   for (const Subscript &subscript : subscripts)
     taken += countAxesTaken(subscript);
   if (taken > array.rank())
-    return ir.error() << "expected at most " << array.rank() << " indices for "
-                      << array.describe() << ", but got " << taken;
+    return ir.error() << "too many indices for " << array.describe() << ": "
+                      << taken;
 
   bool hadEllipsis = false, followsIndex = false;
   for (const Subscript &subscript : subscripts) {
