@@ -11,6 +11,7 @@ trigon_library(TrigonPasses
   SearchRule.cpp
   Support.cpp
   Thresholds.cpp
+  fusion/Branches.cpp
   fusion/Distances.cpp
   fusion/Formulas.cpp
   fusion/Fuse.cpp

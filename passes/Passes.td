@@ -37,6 +37,7 @@ def FusePass : Trigon_Pass<"fuse"> {
     or outranks its inputs), or if one consumer reads each element once. A
     sweep or a map that reads a distance at its own row and column becomes
     `trigon.search`; any other read evaluates the metric's formula on the spot.
+    A branch that picks a distance gets a copy of its readers in each arm.
     Inside a formula no array is left.
 
     This is legal because maps and distances are pure and the formula has one

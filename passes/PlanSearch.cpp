@@ -7,10 +7,6 @@
 using namespace mlir;
 using namespace trigon;
 
-/// Ops of one block, in its order, that go into a choice together. The last is
-/// a search.
-using Group = llvm::SetVector<Operation *>;
-
 /// Why no bound may ever skip a pair of `search`; empty if one may.
 static std::string explainUnprunable(SearchOp search) {
   if (canFault(search.getFormula()) || canFault(search.getScore()))
@@ -67,11 +63,11 @@ static SearchOp findCount(SearchOp fill) {
 
 /// `count`, `fill`, and the ops between them that wait for `count`. Empty if
 /// those cannot all move down to `fill`.
-static Group groupWithCount(SearchOp count, SearchOp fill) {
+static OpGroup groupWithCount(SearchOp count, SearchOp fill) {
   if (count->getBlock() != fill->getBlock() || !isUnplanned(count) ||
       explainUnbounded(count) != explainUnbounded(fill))
     return {};
-  Group group;
+  OpGroup group;
   group.insert(count);
   for (Operation *op = count->getNextNode(); op != fill;
        op = op->getNextNode()) {
@@ -92,28 +88,7 @@ static Group groupWithCount(SearchOp count, SearchOp fill) {
 // Choices
 //===----------------------------------------------------------------------===//
 
-/// The values of `group` that later ops use. Those ops get their own copy of a
-/// `tensor.empty`, which only stands for a shape.
-static SmallVector<Value> findResults(const Group &group) {
-  Block *block = group.front()->getBlock();
-  auto isOutside = [&](Operation *user) {
-    return !group.contains(block->findAncestorOpInBlock(*user));
-  };
-  for (Operation *op : group)
-    if (isa<tensor::EmptyOp>(op))
-      for (OpOperand &use : llvm::make_early_inc_range(op->getUses()))
-        if (isOutside(use.getOwner()))
-          use.set(OpBuilder(use.getOwner()).clone(*op)->getResult(0));
-
-  SmallVector<Value> results;
-  for (Operation *op : group)
-    for (Value result : op->getResults())
-      if (llvm::any_of(result.getUsers(), isOutside))
-        results.push_back(result);
-  return results;
-}
-
-static void buildVariant(Region &variant, const Group &group,
+static void buildVariant(Region &variant, const OpGroup &group,
                          ValueRange results, std::optional<Encoding> encoding) {
   auto search = cast<SearchOp>(group.back());
   ArrayBuilder b(search);
@@ -140,7 +115,8 @@ static SearchSizes getSizes(ArrayBuilder &b, SearchOp search) {
           selects ? b.extent(search.getOuts().front(), 1) : b.index(1)};
 }
 
-static void offerVariants(const Group &group, bool forGpu) {
+/// Puts `group`, which ends in a search, into a choice.
+static void offerVariants(const OpGroup &group, bool forGpu) {
   auto search = cast<SearchOp>(group.back());
   std::string refusal = explainUnbounded(search);
   SmallVector<StringRef> names{"plain", "dense"};
@@ -174,10 +150,7 @@ static void offerVariants(const Group &group, bool forGpu) {
   for (auto [variant, encoding] :
        llvm::zip_equal(choice.getVariants(), encodings))
     buildVariant(variant, group, results, encoding);
-  for (auto [old, result] : llvm::zip_equal(results, choice.getResults()))
-    old.replaceAllUsesWith(result);
-  for (Operation *op : llvm::reverse(group))
-    op->erase();
+  replaceGroup(group, results, choice.getResults());
 }
 
 static void planSearches(func::FuncOp function, bool forGpu) {
@@ -192,7 +165,7 @@ static void planSearches(func::FuncOp function, bool forGpu) {
       pending.insert(search);
   while (!pending.empty()) {
     auto search = cast<SearchOp>(pending.pop_back_val());
-    Group group;
+    OpGroup group;
     if (SearchOp count = search.getStarts() ? findCount(search) : nullptr) {
       search->setDiscardableAttr(kRecountAttrName,
                                  UnitAttr::get(search.getContext()));

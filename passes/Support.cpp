@@ -29,6 +29,33 @@ bool trigon::isFormula(Region &region) {
          region.getRegionNumber() == 0;
 }
 
+SmallVector<Value> trigon::findResults(const OpGroup &group) {
+  Block *block = group.front()->getBlock();
+  auto isOutside = [&](Operation *user) {
+    return !group.contains(block->findAncestorOpInBlock(*user));
+  };
+  for (Operation *op : group)
+    if (isa<tensor::EmptyOp>(op))
+      for (OpOperand &use : llvm::make_early_inc_range(op->getUses()))
+        if (isOutside(use.getOwner()))
+          use.set(OpBuilder(use.getOwner()).clone(*op)->getResult(0));
+
+  SmallVector<Value> results;
+  for (Operation *op : group)
+    for (Value result : op->getResults())
+      if (llvm::any_of(result.getUsers(), isOutside))
+        results.push_back(result);
+  return results;
+}
+
+void trigon::replaceGroup(const OpGroup &group, ValueRange results,
+                          ValueRange replacements) {
+  for (auto [result, replacement] : llvm::zip_equal(results, replacements))
+    result.replaceAllUsesWith(replacement);
+  for (Operation *op : llvm::reverse(group))
+    op->erase();
+}
+
 //===----------------------------------------------------------------------===//
 // Simplification
 //===----------------------------------------------------------------------===//

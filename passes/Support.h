@@ -24,6 +24,17 @@ llvm::SmallVector<Op> collect(mlir::Operation *root) {
   return found;
 }
 
+/// Ops of one block, in its order, that move into a region together.
+using OpGroup = llvm::SetVector<mlir::Operation *>;
+
+/// The values of `group` that other ops use. Those ops get their own copy of a
+/// `tensor.empty`, which only stands for a shape.
+llvm::SmallVector<mlir::Value> findResults(const OpGroup &group);
+
+/// Erases `group`, whose `results` give way to `replacements`.
+void replaceGroup(const OpGroup &group, mlir::ValueRange results,
+                  mlir::ValueRange replacements);
+
 /// Folds, merges equal ops and erases unused ones. Afterwards every `outs` is a
 /// `tensor.empty`, and no `tensor.dim` keeps a computed array alive.
 void simplify(mlir::func::FuncOp function);

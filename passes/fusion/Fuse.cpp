@@ -91,7 +91,8 @@ static LogicalResult fuse(func::FuncOp function) {
     if (failed(scalarizeFormula(op)))
       return failure();
   // Each step matches subscripts and counts readers, so it needs clean code.
-  for (auto step : {formSweeps, inlineMaps, fuseDistances}) {
+  for (auto step :
+       {formSweeps, moveReadersIntoBranches, inlineMaps, fuseDistances}) {
     step(function);
     simplify(function);
   }

@@ -13,6 +13,9 @@ mlir::LogicalResult scalarizeFormula(mlir::Operation *owner);
 /// Turns the selections, reductions and compactions into sweeps.
 void formSweeps(mlir::func::FuncOp function);
 
+/// Copies the readers of a distance that a branch picks into both of its arms.
+void moveReadersIntoBranches(mlir::func::FuncOp function);
+
 /// Inlines the maps that are better computed than stored.
 void inlineMaps(mlir::func::FuncOp function);
 

@@ -1,0 +1,20 @@
+"""Runs a function in each variant of its searches, and compiles each only once."""
+
+import functools
+from pathlib import Path
+
+import trigon
+
+STANDARD = (Path(__file__).parents[2] / "programs" / "search.tg").read_text()
+
+
+@functools.cache
+def program(source, target, variant=None, **options):
+    force = {"search": variant} if variant else None
+    return trigon.compile(source, target=target, force=force, **options)
+
+
+def variants(source, name, target, **options):
+    """The function `name`, by the variant that is forced in it."""
+    names = getattr(program(source, target), name).variants["search"]
+    return {each: getattr(program(source, target, each, **options), name) for each in names}
