@@ -5,6 +5,7 @@ add_subdirectory(device)
 add_subdirectory(gpu)
 add_subdirectory(lowering)
 add_subdirectory(math)
+add_subdirectory(primitives)
 trigon_library(TrigonCodegen
   Dialects.cpp
   Pipelines.cpp

@@ -1,0 +1,8 @@
+trigon_library(TrigonPrimitives
+  CpuExecutor.cpp
+  GpuExecutor.cpp
+  Primitives.cpp
+  Scan.cpp
+  SortByLabel.cpp
+  SumGroups.cpp
+  LINK TrigonGpuBuilder)
