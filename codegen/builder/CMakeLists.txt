@@ -1,4 +1,5 @@
 trigon_library(TrigonBuilder
+  Bound.cpp
   Builder.cpp
   Evaluator.cpp
   Fold.cpp
