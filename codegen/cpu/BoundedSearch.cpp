@@ -1,0 +1,270 @@
+//===- BoundedSearch.cpp - Bound, then verify -----------------------------===//
+//
+// Each task encodes a block of queries, and then for each panel of points:
+//
+//   for each tile of queries:  multiply, and note the rows with a survivor
+//   list the surviving pairs, and start to fetch their points
+//   measure them by the exact formula
+//   offer them to the sink, and tighten the thresholds
+//
+// The stages are loops of their own so that the product has no branch on the
+// data, and so that the exact formula does not wait for a mispredicted one.
+//
+//===----------------------------------------------------------------------===//
+
+#include "trigon/codegen/cpu/Panels.h"
+#include "trigon/codegen/cpu/ProductTile.h"
+#include "trigon/codegen/cpu/Search.h"
+#include "trigon/runtime/Abi.h"
+
+using namespace mlir;
+using namespace trigon;
+using namespace trigon::cpu;
+
+constexpr int64_t kLeastRows = 48, kMostRows = 512;
+/// A survivor is its query's slot, and below that its place in the panel.
+constexpr int64_t kPlaceBits = 6;
+
+namespace {
+/// What a task keeps for each query, in `f32`. The three terms of the bound are
+/// divided by the query's scale.
+constexpr int64_t kResidualWeight = 0, kNormWeight = 1, kThreshold = 2,
+                  kInverseScale = 3, kSquaredNorm = 4, kResidual = 5,
+                  kQueryFields = 6;
+
+class BoundedSearch {
+public:
+  BoundedSearch(KernelBuilder &b, SearchOp op, const Capabilities &cpu)
+      : b(b), search(b, op), direction(getBoundDirection(op)),
+        together(std::min<int64_t>(search.getLockStep(cpu), 2)),
+        format(b, op.getPacked().getType(), search.points, cpu), tile(format),
+        handle(b.addressOf(op.getPacked())), scratch(b),
+        encoder(format, handle, op.getIsUnsigned(), scratch),
+        grid(b, search.getSinkOperands(), getBlockShape()) {}
+
+  void emit();
+
+private:
+  BlockShape getBlockShape() {
+    Val fitting = kBlockBytes / 4 / tile.getQueryWords();
+    return {format.tileRows, kLeastRows, min(fitting, kMostRows),
+            format.steps + 1};
+  }
+
+  void encodeQueries(const Task &task);
+  void setTerms(const Val &slot, const Stream &stream);
+  Val findHits(const Task &task, const Val &first);
+  Val testRow(const Val &slot, const Ptr &row, const Ptr &panel);
+  Val listSurvivors(const Task &task, const Val &first, const Val &hits);
+  Val applyMask(const Val &row, const Val &first, const Val &bits);
+  void verify(const Task &task, const Val &first, const Val &count);
+
+  KernelBuilder &b;
+  Search search;
+  Direction direction;
+  int64_t together;
+  ProductFormat format;
+  ProductTile tile;
+  Ptr handle;
+  Layout scratch;
+  RowEncoder encoder;
+  Grid grid;
+
+  // The task's scratch.
+  Ptr words, queries, fields, products, hitSlots, hitBits, survivors, distances;
+};
+} // namespace
+
+void BoundedSearch::emit() {
+  Val rows = grid.getBlockRows(), pairs = rows * format.panelPoints + together;
+  std::pair<Ptr *, Layout::Field> arrays[] = {
+      {&words, scratch.add(b.i32, format.paddedSteps)},
+      {&queries, scratch.add(b.i32, rows * tile.getQueryWords())},
+      {&fields, scratch.add(b.f32, rows * kQueryFields)},
+      {&products, scratch.add(format.isQuantized ? b.i32 : b.f32,
+                              format.tileRows * format.panelPoints)},
+      {&hitSlots, scratch.add(b.i32, rows + 1)},
+      {&hitBits, scratch.add(b.i64, rows + 1)},
+      {&survivors, scratch.add(b.i32, pairs)},
+      {&distances, scratch.add(search.distanceType, pairs)}};
+
+  grid.run(scratch, [&](const Task &task) {
+    for (auto &[array, field] : arrays)
+      *array = field.in(task.scratch);
+    encodeQueries(task);
+    Var scored = b.var(0);
+    b.forRange(task.firstColumn, task.endColumn, format.panelPoints,
+               [&](Val first) {
+                 Val count = listSurvivors(task, first, findHits(task, first));
+                 verify(task, first, count);
+                 scored += count;
+               });
+    search.countScored(scored);
+  });
+}
+
+/// The last tile is filled with copies of the last query.
+void BoundedSearch::encodeQueries(const Task &task) {
+  encoder.begin(task.scratch);
+  b.forRange(0, roundUp(task.rows, format.tileRows), [&](Val slot) {
+    Stream stream = task.getStream(min(slot, task.rows - 1));
+    auto [summary, scale] =
+        encoder.encode(search.queries.row(stream.row), words,
+                       format.bound.negatesQueries(direction), 0);
+    Val inTile = slot % format.tileRows;
+    tile.interleave(words,
+                    queries + (slot - inTile) * tile.getQueryWords() + inTile);
+    Ptr query = fields + slot * kQueryFields;
+    query.store(kSquaredNorm, summary.squaredNorm);
+    if (format.isQuantized) {
+      query.store(kResidual, summary.residual);
+      query.store(kInverseScale, 1.0 / scale);
+    }
+    setTerms(slot, stream);
+  });
+}
+
+void BoundedSearch::setTerms(const Val &slot, const Stream &stream) {
+  Ptr query = fields + slot * kQueryFields;
+  RowSummary summary{query[kSquaredNorm], {}};
+  Val inverse = b.typed(1, b.f32);
+  if (format.isQuantized) {
+    summary.residual = query[kResidual];
+    inverse = query[kInverseScale];
+  }
+  Val limit = search.op.getLimit() ? b.wrap(search.op.getLimit())
+                                   : grid.getSink().getLimit(stream);
+  QueryTerms terms = format.bound.getQueryTerms(summary, direction, limit);
+  query.store(kResidualWeight, terms.residualWeight * inverse);
+  query.store(kNormWeight, terms.normWeight * inverse);
+  query.store(kThreshold, terms.threshold * inverse);
+}
+
+/// The bits of the panel's points that the query in `slot` cannot drop.
+Val BoundedSearch::testRow(const Val &slot, const Ptr &row, const Ptr &panel) {
+  int64_t lanes = format.panelPoints;
+  Ptr query = fields + slot * kQueryFields;
+  auto header = [&](Header name) {
+    return format.getHeader(panel, name).load(0, lanes);
+  };
+  Val normTerm = header(direction == Direction::Smallest ? Header::SmallestTerm
+                                                         : Header::LargestTerm);
+  Val score = row.load(0, lanes), threshold = query[kThreshold];
+  if (format.isQuantized) {
+    score = score.to(b.f32) * header(Header::Scale);
+    Val residual = header(Header::Residual);
+    score = fma(residual, query[kResidualWeight], score);
+  }
+  score = fma(normTerm, query[kNormWeight], score);
+  return maskBits(!(score < threshold));
+}
+
+/// Lists the queries with a survivor in the panel, and gives their number.
+Val BoundedSearch::findHits(const Task &task, const Val &first) {
+  Ptr panel = format.getPanel(handle, first);
+
+  // The next panel arrives bit by bit while the tiles work on this one.
+  Ptr next = format.getPanel(handle, first + format.panelPoints).as(b.i8);
+  Val panelBytes = (format.steps + llvm::to_underlying(Header::Size)) *
+                   (4 * format.panelPoints);
+  Val allSteps = ceilDiv(task.rows, format.tileRows) * format.steps;
+  Val pace = min(ceilDiv(panelBytes, max(allSteps, 1)), TRIGON_ALIGNMENT);
+  Var fetched = b.var(0), hits = b.var(0);
+
+  b.forRange(0, task.rows, format.tileRows, [&](Val firstSlot) {
+    tile.multiply(queries + firstSlot * tile.getQueryWords(), panel, products,
+                  [&] {
+                    next.prefetch(fetched, 2);
+                    fetched += pace;
+                  });
+    b.forRange(0, min(task.rows - firstSlot, format.tileRows), [&](Val row) {
+      Val slot = firstSlot + row;
+      Val bits = testRow(slot, products + row * format.panelPoints, panel);
+      hitSlots.store(hits, slot.to(b.i32));
+      hitBits.store(hits, bits);
+      hits += (bits != 0).toIndex();
+    });
+  });
+  return hits;
+}
+
+/// Clears the bits of the pairs that the score would not keep.
+Val BoundedSearch::applyMask(const Val &row, const Val &first,
+                             const Val &bits) {
+  int64_t lanes = RegionCost::get(search.op.getScore()).lanes;
+  Var kept = b.var(0, b.i64);
+  b.forRange(0, format.panelPoints, lanes, [&](Val place) {
+    Val some = shiftRightUnsigned(bits, place)
+                   .to(b.getOpBuilder().getIntegerType(lanes));
+    b.ifThen(some != 0, [&] {
+      Val active = some.bitcast(b.i1);
+      Val keep = search.evaluator.evaluate(
+          search.op.getScore(),
+          {row, Lanes::consecutive(first + place),
+           b.typed(0, search.distanceType)},
+          {lanes, lanes == 1 ? Val() : active})[1];
+      kept = kept | maskBits(keep & active) << place;
+    });
+  });
+  return kept;
+}
+
+Val BoundedSearch::listSurvivors(const Task &task, const Val &first,
+                                 const Val &hits) {
+  Val present = min(task.endColumn - first, format.panelPoints).to(b.i64);
+  present = shiftRightUnsigned(-1, 64 - present);
+  Var count = b.var(0), wanted = b.var(0, b.i64);
+  b.forRange(0, hits, [&](Val hit) {
+    Val slot = hitSlots[hit], bits = hitBits[hit] & present;
+    if (hasIndependentMask(search.op))
+      bits = applyMask(task.firstRow + slot.toIndex(), first, bits);
+    wanted = wanted | bits;
+    b.forEachBit(bits, [&](Val place) {
+      survivors.store(count, (slot << kPlaceBits) | place.to(b.i32));
+      count += 1;
+    });
+  });
+
+  // The start of a row is enough to set the hardware's prefetcher going.
+  constexpr int64_t kPrefetchedBytes = 512;
+  Val bytes =
+      search.dimensions * getStorageBytes(search.points.getElementType());
+  b.forEachBit(wanted, [&](Val place) {
+    Ptr point = search.points.row(first + place).as(b.i8);
+    b.forRange(0, min(bytes, kPrefetchedBytes), TRIGON_ALIGNMENT,
+               [&](Val offset) { point.prefetch(offset, 2); });
+  });
+  return count;
+}
+
+void BoundedSearch::verify(const Task &task, const Val &first,
+                           const Val &count) {
+  auto getPair = [&](const Val &number) {
+    Val survivor = survivors[number].toIndex(), slot = survivor >> kPlaceBits;
+    return std::pair(slot, first + (survivor & ((1 << kPlaceBits) - 1)));
+  };
+  b.forRange(0, count, together, [&](Val number) {
+    SmallVector<std::pair<Val, Val>> pairs;
+    for (int64_t next : llvm::seq(together)) {
+      auto [slot, point] = getPair(min(number + next, count - 1));
+      pairs.emplace_back(task.firstRow + slot, point);
+    }
+    for (auto [next, distance] : llvm::enumerate(search.measure(pairs)))
+      distances.store(number + next, distance);
+  });
+
+  b.forRange(0, count, [&](Val number) {
+    auto [slot, point] = getPair(number);
+    Stream stream = task.getStream(slot);
+    Evaluator::Results score = search.evaluator.evaluate(
+        search.op.getScore(), {stream.row, point, distances[number]});
+    grid.getSink().offer(stream, point, score[0], score[1], {});
+    if (!search.op.getLimit())
+      setTerms(slot, stream);
+  });
+}
+
+void cpu::emitBoundedSearch(KernelBuilder &b, SearchOp op,
+                            const Capabilities &cpu) {
+  BoundedSearch(b, op, cpu).emit();
+}

@@ -1,0 +1,34 @@
+//===- Capabilities.h - What the emitters ask of a CPU ----------*- C++ -*-===//
+
+#ifndef TRIGON_CODEGEN_CPU_CAPABILITIES_H
+#define TRIGON_CODEGEN_CPU_CAPABILITIES_H
+
+#include "llvm/ADT/StringRef.h"
+
+namespace trigon::cpu {
+
+/// How a vector of unsigned bytes is multiplied by one of signed bytes.
+enum class ByteProduct : uint8_t {
+  /// By widening first.
+  Portable,
+  /// One instruction adds pairs of products into 16 bits.
+  Pairs,
+  /// One instruction adds four products to a 32-bit sum.
+  Quads,
+};
+
+struct Capabilities {
+  int64_t vectorBytes = 16;
+  int64_t vectorRegisters = 16;
+  ByteProduct byteProduct = ByteProduct::Portable;
+
+  /// Of the processor with this name in LLVM, or of this machine's if empty.
+  static Capabilities get(llvm::StringRef cpu);
+
+  /// The 32-bit lanes of a register.
+  int64_t getWordLanes() const { return vectorBytes / 4; }
+};
+
+} // namespace trigon::cpu
+
+#endif // TRIGON_CODEGEN_CPU_CAPABILITIES_H

@@ -1,0 +1,50 @@
+//===- Kernels.cpp - The CPU's kernels ------------------------------------===//
+
+#include "trigon/codegen/cpu/Kernels.h"
+#include "trigon/codegen/cpu/Emitters.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace trigon;
+using namespace trigon::cpu;
+
+static void emitPack(KernelBuilder &b, PackOp op, const Capabilities &cpu) {
+  bool isExact = op.getType().getEncoding() == Encoding::Exact;
+  op.replaceAllUsesWith(isExact ? emitExactPack(b, op)
+                                : emitBoundPack(b, op, cpu));
+}
+
+static void emitSearch(KernelBuilder &b, SearchOp op, const Capabilities &cpu) {
+  if (!op.getPacked())
+    emitPlainSearch(b, op, cpu);
+  else if (op.getPacked().getType().getEncoding() == Encoding::Exact)
+    emitTiledSearch(b, op, cpu);
+  else
+    emitBoundedSearch(b, op, cpu);
+}
+
+LogicalResult cpu::emitKernels(ModuleOp module, const Target &target) {
+  SmallVector<Operation *> arrayOps;
+  module.walk([&](Operation *op) {
+    if (isa<MapOp, ForAllOp, SweepOp, SearchOp, PackOp>(op))
+      arrayOps.push_back(op);
+  });
+
+  Capabilities cpu = Capabilities::get(target.cpu);
+  for (Operation *op : arrayOps) {
+    if (auto search = dyn_cast<SearchOp>(op);
+        search && search.getFormula().empty())
+      return op->emitOpError("needs its formula; run trigon-expand-metrics");
+    KernelBuilder b(op);
+    TypeSwitch<Operation *>(op)
+        .Case([&](MapOp map) { emitMap(b, map); })
+        .Case([&](ForAllOp checks) { emitForAll(b, checks); })
+        .Case([&](SweepOp sweep) { emitSweep(b, sweep); })
+        .Case([&](SearchOp search) { emitSearch(b, search, cpu); })
+        .Case([&](PackOp pack) { emitPack(b, pack, cpu); });
+    b.releaseTemporaries();
+    op->erase();
+  }
+  return success();
+}

@@ -1,0 +1,39 @@
+//===- ProductTile.h - A few queries times one panel ------------*- C++ -*-===//
+
+#ifndef TRIGON_CODEGEN_CPU_PRODUCTTILE_H
+#define TRIGON_CODEGEN_CPU_PRODUCTTILE_H
+
+#include "trigon/codegen/cpu/ProductFormat.h"
+
+namespace trigon::cpu {
+
+/// The queries of a tile are interleaved word by word. Each segment begins with
+/// the words from which their sums start.
+class ProductTile {
+public:
+  explicit ProductTile(const ProductFormat &format)
+      : format(format), b(format.b) {}
+
+  /// The words that each query takes.
+  Val getQueryWords() const { return format.steps + format.segments; }
+  /// Copies an encoded query to its place among those of a tile.
+  void interleave(const Ptr &words, const Ptr &place) const;
+
+  /// Leaves a row of products for each query: `f32`, or `i32` if quantised.
+  /// `eachStep` runs once a step, where the product leaves issue slots free.
+  void multiply(const Ptr &queries, const Ptr &panel, const Ptr &products,
+                KernelBuilder::Body eachStep) const;
+
+private:
+  mlir::Type getSumElement() const;
+  Val multiplyAdd(Val sum, Val points, Val query) const;
+  Val callOnRegister(llvm::StringRef avx2, llvm::StringRef avx512,
+                     mlir::Type element, llvm::ArrayRef<Val> operands) const;
+
+  const ProductFormat &format;
+  KernelBuilder &b;
+};
+
+} // namespace trigon::cpu
+
+#endif // TRIGON_CODEGEN_CPU_PRODUCTTILE_H

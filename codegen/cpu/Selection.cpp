@@ -1,0 +1,167 @@
+//===- Selection.cpp - The k best of a stream -----------------------------===//
+
+#include "trigon/codegen/builder/Order.h"
+#include "trigon/codegen/cpu/Sink.h"
+
+using namespace mlir;
+using namespace trigon;
+using namespace trigon::cpu;
+
+/// The index of a vacant entry, which so loses every tie.
+constexpr int64_t kVacant = INT64_MAX;
+
+namespace {
+/// A binary heap with its worst entry on top.
+struct Heap {
+  Direction direction;
+  Ptr values, indices;
+
+  Candidate get(const Val &slot) const { return {values[slot], indices[slot]}; }
+
+  void set(const Val &slot, const Candidate &entry) const {
+    values.store(slot, entry.value);
+    indices.store(slot, entry.index);
+  }
+
+  /// Puts `entry` in the place of the worst of the first `size` entries.
+  void replaceTop(const Candidate &entry, const Val &size) const {
+    KernelBuilder &b = size.getBuilder();
+    Var hole = b.var(0), left = b.var(1);
+    b.whileLoop([&] { return left < size; },
+                [&] {
+                  Val right = min(left + 1, size - 1);
+                  Candidate first = get(left), second = get(right);
+                  Val worse =
+                      select(isBetter(direction, first, second), right, left);
+                  Candidate child = get(worse);
+                  b.ifThen(
+                      isBetter(direction, entry, child),
+                      [&] {
+                        set(hole, child);
+                        hole = worse;
+                        left = 2 * worse + 1;
+                      },
+                      [&] { left = size; });
+                });
+    set(hole, entry);
+  }
+
+  void offer(const Candidate &entry, const Val &size) const {
+    size.getBuilder().ifThen(isBetter(direction, entry, get(0)),
+                             [&] { replaceTop(entry, size); });
+  }
+
+  /// Leaves the entries best first.
+  void sort(const Val &size) const {
+    size.getBuilder().forRange(1, size, [&](Val done) {
+      Val last = size - done;
+      Candidate moved = get(last);
+      set(last, get(0));
+      replaceTop(moved, last);
+    });
+  }
+};
+
+/// Each stream keeps a heap. That of a row's first part lies in the results,
+/// and takes in the others at the end.
+class SelectionSink final : public Sink {
+public:
+  SelectionSink(KernelBuilder &b, const SinkOperands &operands,
+                const Val &wantedParts)
+      : Sink(b, operands),
+        direction(operands.consumer == Consumer::Smallest ? Direction::Smallest
+                                                          : Direction::Largest),
+        values(b.array(operands.outs[0])), indices(b.array(operands.outs[1])),
+        k(values.extents.back()) {
+    // With k = 0 there are no parts, and so no heap is ever empty.
+    Val worthwhile = max(columns / (k * kColumnsPerEntry + 1), 1);
+    cutInto(select(k == 0, 0, min(wantedParts, worthwhile)));
+    Val others = max(parts - 1, 0);
+    spareValues = b.temporary(values.getElementType(), {rows, others, k});
+    spareIndices = b.temporary(b.i64, {rows, others, k});
+  }
+
+  /// The addresses of the stream's heap.
+  int64_t getStateBytes() const override { return 2 * sizeof(int64_t); }
+
+  void begin(const Stream &stream) override {
+    Heap first = getResult(stream.row), spare = getSpare(stream.row, stream.part);
+    Val isFirst = stream.part == 0;
+    Ptr addresses = stream.state.as(b.pointer);
+    addresses.store(0, select(isFirst, first.values.getAddress(),
+                              spare.values.getAddress()));
+    addresses.store(1, select(isFirst, first.indices.getAddress(),
+                              spare.indices.getAddress()));
+    Heap heap = getHeap(stream);
+    Val worst = getWorst(b, direction, values.getElementType());
+    b.forRange(0, k, [&](Val slot) { heap.set(slot, {worst, kVacant}); });
+  }
+
+  void offer(const Stream &stream, Val column, Val scores, Val keep,
+             Val active) override {
+    Heap heap = getHeap(stream);
+    // Columns rise, so a tie can only take a vacant entry.
+    Candidate top = heap.get(0);
+    Val wins = isBetter(direction, scores, top.value);
+    wins = (wins | (top.index == kVacant)) & both(keep, active);
+    if (!scores.isVector())
+      return b.ifThen(wins,
+                      [&] { heap.replaceTop({scores, column.to(b.i64)}, k); });
+    b.ifRarely(any(wins), [&] {
+      b.forEachBit(maskBits(wins), [&](Val lane) {
+        heap.offer({scores.lane(lane), (column + lane).to(b.i64)}, k);
+      });
+    });
+  }
+
+  Val getLimit(const Stream &stream) override {
+    return getHeap(stream).values[0];
+  }
+
+  void finish() override {
+    forEachRow(k * parts * kStepsPerEntry, [&](Val row) {
+      Heap heap = getResult(row), others = getSpare(row, b.typed(1, b.index));
+      b.forRange(0, (parts - 1) * k,
+                 [&](Val slot) { heap.offer(others.get(slot), k); });
+      heap.sort(k);
+      Val padding = getPadding(b, direction, values.getElementType());
+      b.forRange(0, k, [&](Val slot) {
+        b.ifThen(heap.indices[slot] == kVacant,
+                 [&] { heap.set(slot, {padding, -1}); });
+      });
+    });
+  }
+
+private:
+  /// A shorter part would spend its time on filling its heap.
+  static constexpr int64_t kColumnsPerEntry = 16;
+  static constexpr int64_t kStepsPerEntry = 64;
+
+  Heap getResult(const Val &row) {
+    return {direction, values.row(row), indices.row(row)};
+  }
+
+  Heap getSpare(const Val &row, const Val &part) {
+    Val position = row * spareValues.extents[1];
+    position = position + (part - 1);
+    return {direction, spareValues.row(position), spareIndices.row(position)};
+  }
+
+  Heap getHeap(const Stream &stream) {
+    Ptr addresses = stream.state.as(b.pointer);
+    return {direction,
+            {addresses[0], values.getElementType()},
+            {addresses[1], b.i64}};
+  }
+
+  Direction direction;
+  Array values, indices, spareValues, spareIndices;
+  Val k;
+};
+} // namespace
+
+std::unique_ptr<Sink> cpu::createSelectionSink(KernelBuilder &b,
+                                               const SinkOperands &operands,
+                                               const Val &wantedParts) {
+  return std::make_unique<SelectionSink>(b, operands, wantedParts);
+}
