@@ -1,6 +1,7 @@
 trigon_tablegen(Passes.td Passes.h.inc "-gen-pass-decls -name Codegen")
 
 add_subdirectory(builder)
+add_subdirectory(cpu)
 add_subdirectory(device)
 add_subdirectory(gpu)
 add_subdirectory(lowering)

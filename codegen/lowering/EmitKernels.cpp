@@ -1,6 +1,7 @@
 //===- EmitKernels.cpp - Hands the array ops to the target ----------------===//
 
 #include "trigon/codegen/Passes.h"
+#include "trigon/codegen/cpu/Kernels.h"
 #include "trigon/dialect/ir/TrigonOps.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -38,7 +39,9 @@ struct EmitKernels : trigon::impl::EmitKernelsPassBase<EmitKernels> {
   using Base::Base;
 
   void runOnOperation() override {
-    if (failed(verifyPlanned(getOperation())))
+    Target target{kind, cpu};
+    if (failed(verifyPlanned(getOperation())) ||
+        failed(trigon::cpu::emitKernels(getOperation(), target)))
       return signalPassFailure();
   }
 };
