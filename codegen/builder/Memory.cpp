@@ -15,6 +15,8 @@ static Type getStorageType(Type element) {
 }
 
 int64_t trigon::getStorageBytes(Type element) {
+  if (isa<LLVM::LLVMPointerType>(element))
+    return sizeof(int64_t);
   return getStorageType(element).getIntOrFloatBitWidth() / 8;
 }
 
