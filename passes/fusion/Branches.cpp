@@ -23,7 +23,7 @@ static DenseSet<Value> findLazyMatrices(func::FuncOp function) {
     auto read = dyn_cast<tensor::ExtractOp>(op);
     if (read && lazy.contains(read.getTensor()))
       if (auto map = op->getParentOfType<MapOp>();
-          map && map.getOuts().getType().getRank() >= 2)
+          map && countFactors(map.getResult(0)) >= 2)
         lazy.insert(map.getResult(0));
     if (isa<scf::YieldOp>(op) && isa<scf::IfOp>(op->getParentOp()))
       for (auto [yielded, result] :
@@ -40,19 +40,32 @@ static bool isLazyUse(Operation *user) {
          (isa<scf::YieldOp>(user) && isa<scf::IfOp>(user->getParentOp()));
 }
 
-/// The last op after `branch` that reads a lazy matrix that it picks, or null.
+/// Moves `last`, null or an op of the block that defines `matrix`, on to the
+/// last reader of `matrix`, unless that has to be stored anyway.
+static void extendToReaders(Value matrix, Operation *&last) {
+  if (!llvm::all_of(matrix.getUsers(), isLazyUse))
+    return;
+  if (matrix.use_empty() && !last)
+    last = matrix.getDefiningOp();
+  for (Operation *user : matrix.getUsers()) {
+    Operation *op = matrix.getParentBlock()->findAncestorOpInBlock(*user);
+    if (!op->hasTrait<OpTrait::IsTerminator>() &&
+        (!last || last->isBeforeInBlock(op)))
+      last = op;
+  }
+}
+
+/// The last op that `branch` must absorb to yield no lazy matrix, or null.
 static Operation *findLastReader(scf::IfOp branch,
                                  const DenseSet<Value> &lazy) {
   Operation *last = nullptr;
-  for (Value result : branch.getResults()) {
-    if (!lazy.contains(result) || !llvm::all_of(result.getUsers(), isLazyUse))
-      continue;
-    for (Operation *user : result.getUsers()) {
-      Operation *op = branch->getBlock()->findAncestorOpInBlock(*user);
-      if (!op->hasTrait<OpTrait::IsTerminator>() &&
-          (!last || last->isBeforeInBlock(op)))
-        last = op;
-    }
+  for (Value result : branch.getResults())
+    if (lazy.contains(result))
+      extendToReaders(result, last);
+  for (Operation *op = branch; last && op != last;) {
+    op = op->getNextNode();
+    if (isa<MapOp, DistanceOp>(op) && countFactors(op->getResult(0)) >= 2)
+      extendToReaders(op->getResult(0), last);
   }
   return last;
 }
@@ -93,5 +106,6 @@ void fusion::moveReadersIntoBranches(func::FuncOp function) {
     });
     if (!search.wasInterrupted())
       return;
+    simplify(function);
   }
 }

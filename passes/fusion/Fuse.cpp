@@ -27,6 +27,16 @@ SmallVector<OpFoldResult> fusion::getIndexSpace(Operation *kernel) {
   return space;
 }
 
+size_t fusion::countFactors(Value array) {
+  ArrayRef<int64_t> shape = cast<ShapedType>(array.getType()).getShape();
+  size_t factors = shape.size() - llvm::count(shape, 1);
+  // A flattened matrix is as large as it was.
+  if (shape.size() == 1 && array.getDefiningOp<MapOp>())
+    if (auto size = dyn_cast<Value>(getSizes(array).front()))
+      factors += size.getDefiningOp<arith::MulIOp>() ? 1 : 0;
+  return factors;
+}
+
 Operation *fusion::findStoringUser(Value array) {
   for (Operation *user : array.getUsers())
     if (!isa<tensor::ExtractOp>(user))

@@ -31,6 +31,9 @@ llvm::SmallVector<mlir::OpFoldResult> getSizes(mlir::Value array);
 /// gives to its last region.
 llvm::SmallVector<mlir::OpFoldResult> getIndexSpace(mlir::Operation *kernel);
 
+/// How many independent sizes multiply to the size of `array`.
+size_t countFactors(mlir::Value array);
+
 /// The first op that needs `array` in memory, or null.
 mlir::Operation *findStoringUser(mlir::Value array);
 

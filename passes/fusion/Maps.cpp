@@ -34,17 +34,6 @@ enum class Kind : uint8_t {
 using Kinds = DenseMap<Operation *, Kind>;
 } // namespace
 
-/// How many independent sizes multiply to the size of `array`.
-static size_t countFactors(Value array) {
-  ArrayRef<int64_t> shape = cast<ShapedType>(array.getType()).getShape();
-  size_t factors = shape.size() - llvm::count(shape, 1);
-  // A flattened matrix is as large as it was.
-  if (shape.size() == 1 && array.getDefiningOp<MapOp>())
-    if (auto size = dyn_cast<Value>(getSizes(array).front()))
-      factors += size.getDefiningOp<arith::MulIOp>() ? 1 : 0;
-  return factors;
-}
-
 static bool haveSameStaticSize(Value a, Value b) {
   auto first = cast<ShapedType>(a.getType());
   auto second = cast<ShapedType>(b.getType());
