@@ -14,4 +14,4 @@ trigon_library(TrigonCpu
   Sink.cpp
   Sweep.cpp
   TiledSearch.cpp
-  LINK TrigonBuilder)
+  LINK TrigonBuilder TrigonPrimitives)

@@ -2,6 +2,7 @@
 
 #include "trigon/codegen/cpu/Kernels.h"
 #include "trigon/codegen/cpu/Emitters.h"
+#include "trigon/codegen/primitives/Primitives.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -27,7 +28,8 @@ static void emitSearch(KernelBuilder &b, SearchOp op, const Capabilities &cpu) {
 LogicalResult cpu::emitKernels(ModuleOp module, const Target &target) {
   SmallVector<Operation *> arrayOps;
   module.walk([&](Operation *op) {
-    if (isa<MapOp, ForAllOp, SweepOp, SearchOp, PackOp>(op))
+    if (isa<MapOp, ForAllOp, SweepOp, SearchOp, PackOp, ScanOp, HistogramOp,
+            GroupSumOp>(op))
       arrayOps.push_back(op);
   });
 
@@ -42,7 +44,9 @@ LogicalResult cpu::emitKernels(ModuleOp module, const Target &target) {
         .Case([&](ForAllOp checks) { emitForAll(b, checks); })
         .Case([&](SweepOp sweep) { emitSweep(b, sweep); })
         .Case([&](SearchOp search) { emitSearch(b, search, cpu); })
-        .Case([&](PackOp pack) { emitPack(b, pack, cpu); });
+        .Case([&](PackOp pack) { emitPack(b, pack, cpu); })
+        .Default(
+            [&](Operation *) { emitPrimitive(*createCpuExecutor(b), op); });
     b.releaseTemporaries();
     op->erase();
   }
