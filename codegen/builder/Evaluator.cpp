@@ -84,42 +84,62 @@ bool Evaluator::varies(Operation *op, const Frame &frame) {
   });
 }
 
-void Evaluator::emitBlock(Block &block, Frames frames,
-                          const Activity &activity) {
-  for (Operation &op : block.without_terminator()) {
-    // Replicas that give an op the same inputs share its results.
-    SetVector<Value> inputs = getInputs(&op);
-    SmallVector<Frame *> distinct, sources;
-    for (Frame *frame : frames) {
-      auto *twin = llvm::find_if(distinct, [&](Frame *other) {
-        return llvm::all_of(inputs, [&](Value input) {
-          Lanes lhs = lookup(*frame, input), rhs = lookup(*other, input);
-          return lhs.value.get() == rhs.value.get() &&
-                 lhs.isConsecutive == rhs.isConsecutive;
-        });
-      });
-      sources.push_back(twin == distinct.end() ? distinct.emplace_back(frame)
-                                               : *twin);
+/// A replica among `others` that gives `op` the same inputs as `frame` does.
+Evaluator::Frame *Evaluator::findTwin(Operation *op, const Frame &frame,
+                                      Frames others) {
+  if (others.empty())
+    return nullptr;
+  SetVector<Value> inputs = getInputs(op);
+  const auto *twin = llvm::find_if(others, [&](Frame *other) {
+    return llvm::all_of(inputs, [&](Value input) {
+      Lanes lhs = lookup(frame, input), rhs = lookup(*other, input);
+      return lhs.value.get() == rhs.value.get() &&
+             lhs.isConsecutive == rhs.isConsecutive;
+    });
+  });
+  return twin == others.end() ? nullptr : *twin;
+}
+
+void Evaluator::emitBlock(Block &block, Frames frames, const Activity &activity,
+                          function_ref<void(size_t)> afterReplica) {
+  auto emitOrShare = [&](Operation &op, size_t replica) {
+    Frame &frame = *frames[replica];
+    Frame *twin = findTwin(&op, frame, frames.take_front(replica));
+    if (!twin)
+      return emitOp(&op, frame, activity);
+    for (Value result : op.getResults())
+      frame[result] = twin->at(result);
+  };
+
+  // Between folds, one replica ends before the next begins, since LLVM keeps
+  // that order and would else hold the temporaries of all at once.
+  for (auto begin = block.begin();;) {
+    auto end = std::find_if(begin, block.end(), [](Operation &op) {
+      return isa<FoldOp>(op) || !op.getNextNode();
+    });
+    auto fold = dyn_cast<FoldOp>(*end);
+    for (size_t replica : llvm::seq(frames.size())) {
+      for (Operation &op : llvm::make_range(begin, end))
+        emitOrShare(op, replica);
+      if (!fold && afterReplica)
+        afterReplica(replica);
     }
+    if (!fold)
+      return;
+    begin = std::next(end);
 
-    auto fold = dyn_cast<FoldOp>(op);
-    auto hasSharedExtent = [&](Frame *frame) {
-      Lanes extent = lookup(*frame, fold.getExtent());
-      return extent.isUniform() &&
-             extent.value.get() ==
-                 lookup(*frames.front(), fold.getExtent()).value.get();
-    };
-    if (fold && llvm::all_of(distinct, hasSharedExtent))
+    SmallVector<Frame *> distinct;
+    Value extent = lookup(*frames.front(), fold.getExtent()).value.get();
+    for (Frame *frame : frames)
+      if (Lanes own = lookup(*frame, fold.getExtent());
+          own.isUniform() && own.value.get() == extent &&
+          !findTwin(fold, *frame, distinct))
+        distinct.push_back(frame);
+    if (!distinct.empty())
       emitFold(fold, distinct, activity);
-    else
-      for (Frame *frame : distinct)
-        emitOp(&op, *frame, activity);
-
-    for (auto [frame, source] : llvm::zip_equal(frames, sources))
-      for (Value result : op.getResults()) {
-        Lanes shared = source->at(result);
-        (*frame)[result] = shared;
-      }
+    for (auto [replica, frame] : llvm::enumerate(frames))
+      if (!llvm::is_contained(distinct, frame))
+        emitOrShare(*fold, replica);
   }
 }
 

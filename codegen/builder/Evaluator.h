@@ -103,7 +103,9 @@ private:
   void assign(llvm::ArrayRef<Var> variables, mlir::ValueRange values,
               const Frame &frame, int64_t lanes);
 
-  void emitBlock(mlir::Block &block, Frames frames, const Activity &activity);
+  Frame *findTwin(mlir::Operation *op, const Frame &frame, Frames others);
+  void emitBlock(mlir::Block &block, Frames frames, const Activity &activity,
+                 llvm::function_ref<void(size_t)> afterReplica = nullptr);
   void emitOp(mlir::Operation *op, Frame &frame, const Activity &activity);
   Lanes emitElementwise(mlir::Operation *op, const Frame &frame,
                         const Activity &activity);

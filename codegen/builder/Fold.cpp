@@ -40,8 +40,11 @@ public:
   Values emitSerially(Val first, int64_t stride) {
     SmallVector<Var> totals = startForLanes();
     if (stride == kFoldAccumulators) {
-      b.forRange(first, extent, stride,
-                 [&](Val k) { addTerm(totals, k, activity, {}); });
+      // Spelled so that LLVM sees that the accumulator's number is fixed.
+      Val accumulator = first & (stride - 1);
+      b.forRange(0, ceilDiv(extent - first, stride), [&](Val turn) {
+        addTerm(totals, turn * stride | accumulator, activity, {});
+      });
     } else {
       b.forRange(first, min(first + 2 * stride, extent), stride, [&](Val half) {
         Values parts = emitSerially(half, 2 * stride);
@@ -83,22 +86,32 @@ private:
     Block &body = op.getBody().front();
     for (Frame *frame : frames)
       (*frame)[body.getArgument(0)] = k;
-    evaluator.emitBlock(body, frames, termActivity);
 
     Value term = body.getTerminator()->getOperand(0);
-    auto product = term.getDefiningOp<arith::MulFOp>();
+    auto magnitude = term.getDefiningOp<math::AbsFOp>();
+    auto product = (magnitude ? magnitude.getOperand() : term)
+                       .getDefiningOp<arith::MulFOp>();
     bool isFused = op.getCombiner() == Combiner::Sum && product &&
                    product->getBlock() == &body;
-    for (auto [frame, total] : llvm::zip_equal(frames, totals)) {
-      Val before = total;
-      auto get = [&, frame = frame](Value value) {
-        return evaluator.lookup(*frame, value).widen(before.getLanes());
+    evaluator.emitBlock(body, frames, termActivity, [&](size_t replica) {
+      Val before = totals[replica], after;
+      auto get = [&](Value value) {
+        return evaluator.lookup(*frames[replica], value)
+            .widen(before.getLanes());
       };
-      Val after =
-          isFused ? fma(get(product.getLhs()), get(product.getRhs()), before)
-                  : combine(op.getCombiner(), before, get(term));
-      total = termMask.isNull() ? after : select(termMask, after, before);
-    }
+      if (isFused) {
+        Val lhs = get(product.getLhs()), rhs = get(product.getRhs());
+        if (magnitude) {
+          lhs = abs(lhs);
+          rhs = abs(rhs);
+        }
+        after = fma(lhs, rhs, before);
+      } else {
+        after = combine(op.getCombiner(), before, get(term));
+      }
+      totals[replica] =
+          termMask.isNull() ? after : select(termMask, after, before);
+    });
   }
 
   Evaluator &evaluator;

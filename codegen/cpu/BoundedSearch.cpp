@@ -53,9 +53,9 @@ private:
 
   void encodeQueries(const Task &task);
   void setTerms(const Val &slot, const Stream &stream);
-  Val findHits(const Task &task, const Val &first);
-  Val testRow(const Val &slot, const Ptr &row, const Ptr &panel);
-  Val listSurvivors(const Task &task, const Val &first, const Val &hits);
+  void testPanel(const Task &task, const Val &first);
+  void testRow(const Val &slot, const Ptr &row, const Ptr &panel);
+  Val listSurvivors(const Task &task, const Val &first);
   Val applyMask(const Val &row, const Val &first, const Val &bits);
   void verify(const Task &task, const Val &first, const Val &count);
 
@@ -71,7 +71,7 @@ private:
   Grid grid;
 
   // The task's scratch.
-  Ptr words, queries, fields, products, hitSlots, hitBits, survivors, distances;
+  Ptr words, queries, fields, products, zeros, alive, survivors, distances;
 };
 } // namespace
 
@@ -83,19 +83,23 @@ void BoundedSearch::emit() {
       {&fields, scratch.add(b.f32, rows * kQueryFields)},
       {&products, scratch.add(format.isQuantized ? b.i32 : b.f32,
                               format.tileRows * format.panelPoints)},
-      {&hitSlots, scratch.add(b.i32, rows + 1)},
-      {&hitBits, scratch.add(b.i64, rows + 1)},
+      {&zeros, scratch.add(b.i32, format.tileRows * format.panelPoints)},
+      {&alive, scratch.add(b.i64, rows + 64)},
       {&survivors, scratch.add(b.i32, pairs)},
       {&distances, scratch.add(search.distanceType, pairs)}};
 
   grid.run(scratch, [&](const Task &task) {
     for (auto &[array, field] : arrays)
       *array = field.in(task.scratch);
+    b.forRange(0, format.tileRows * format.panelPoints,
+               [&](Val at) { zeros.store(at, 0); });
+    b.forRange(0, task.rows + 64, [&](Val slot) { alive.store(slot, 0); });
     encodeQueries(task);
     Var scored = b.var(0);
     b.forRange(task.firstColumn, task.endColumn, format.panelPoints,
                [&](Val first) {
-                 Val count = listSurvivors(task, first, findHits(task, first));
+                 testPanel(task, first);
+                 Val count = listSurvivors(task, first);
                  verify(task, first, count);
                  scored += count;
                });
@@ -140,8 +144,8 @@ void BoundedSearch::setTerms(const Val &slot, const Stream &stream) {
   query.store(kThreshold, terms.threshold * inverse);
 }
 
-/// The bits of the panel's points that the query in `slot` cannot drop.
-Val BoundedSearch::testRow(const Val &slot, const Ptr &row, const Ptr &panel) {
+/// Sets the bits of the panel's points that the query in `slot` cannot drop.
+void BoundedSearch::testRow(const Val &slot, const Ptr &row, const Ptr &panel) {
   int64_t lanes = format.panelPoints;
   Ptr query = fields + slot * kQueryFields;
   auto header = [&](Header name) {
@@ -156,11 +160,12 @@ Val BoundedSearch::testRow(const Val &slot, const Ptr &row, const Ptr &panel) {
     score = fma(residual, query[kResidualWeight], score);
   }
   score = fma(normTerm, query[kNormWeight], score);
-  return maskBits(!(score < threshold));
+  Val isAlive = !(score < threshold);
+  Type bits = b.getOpBuilder().getIntegerType(lanes);
+  (alive + slot).as(bits).store(0, isAlive.bitcast(bits));
 }
 
-/// Lists the queries with a survivor in the panel, and gives their number.
-Val BoundedSearch::findHits(const Task &task, const Val &first) {
+void BoundedSearch::testPanel(const Task &task, const Val &first) {
   Ptr panel = format.getPanel(handle, first);
 
   // The next panel arrives bit by bit while the tiles work on this one.
@@ -169,23 +174,18 @@ Val BoundedSearch::findHits(const Task &task, const Val &first) {
                    (4 * format.panelPoints);
   Val allSteps = ceilDiv(task.rows, format.tileRows) * format.steps;
   Val pace = min(ceilDiv(panelBytes, max(allSteps, 1)), TRIGON_ALIGNMENT);
-  Var fetched = b.var(0), hits = b.var(0);
+  Var fetched = b.var(0);
 
   b.forRange(0, task.rows, format.tileRows, [&](Val firstSlot) {
     tile.multiply(queries + firstSlot * tile.getQueryWords(), panel, products,
-                  [&] {
+                  zeros, [&] {
                     next.prefetch(fetched, 2);
                     fetched += pace;
                   });
     b.forRange(0, min(task.rows - firstSlot, format.tileRows), [&](Val row) {
-      Val slot = firstSlot + row;
-      Val bits = testRow(slot, products + row * format.panelPoints, panel);
-      hitSlots.store(hits, slot.to(b.i32));
-      hitBits.store(hits, bits);
-      hits += (bits != 0).toIndex();
+      testRow(firstSlot + row, products + row * format.panelPoints, panel);
     });
   });
-  return hits;
 }
 
 /// Clears the bits of the pairs that the score would not keep.
@@ -198,30 +198,31 @@ Val BoundedSearch::applyMask(const Val &row, const Val &first,
                    .to(b.getOpBuilder().getIntegerType(lanes));
     b.ifThen(some != 0, [&] {
       Val active = some.bitcast(b.i1);
-      Val keep = search.evaluator.evaluate(
-          search.op.getScore(),
-          {row, Lanes::consecutive(first + place),
-           b.typed(0, search.distanceType)},
-          {lanes, lanes == 1 ? Val() : active})[1];
+      Val keep =
+          search.evaluator.evaluate(search.op.getScore(),
+                                    {row, Lanes::consecutive(first + place),
+                                     b.typed(0, search.distanceType)},
+                                    {lanes, lanes == 1 ? Val() : active})[1];
       kept = kept | maskBits(keep & active) << place;
     });
   });
   return kept;
 }
 
-Val BoundedSearch::listSurvivors(const Task &task, const Val &first,
-                                 const Val &hits) {
+Val BoundedSearch::listSurvivors(const Task &task, const Val &first) {
   Val present = min(task.endColumn - first, format.panelPoints).to(b.i64);
   present = shiftRightUnsigned(-1, 64 - present);
   Var count = b.var(0), wanted = b.var(0, b.i64);
-  b.forRange(0, hits, [&](Val hit) {
-    Val slot = hitSlots[hit], bits = hitBits[hit] & present;
-    if (hasIndependentMask(search.op))
-      bits = applyMask(task.firstRow + slot.toIndex(), first, bits);
-    wanted = wanted | bits;
-    b.forEachBit(bits, [&](Val place) {
-      survivors.store(count, (slot << kPlaceBits) | place.to(b.i32));
-      count += 1;
+  b.forRange(0, task.rows, 64, [&](Val firstSlot) {
+    b.forEachBit(maskBits(alive.load(firstSlot, 64) != 0), [&](Val next) {
+      Val slot = firstSlot + next, bits = alive[slot] & present;
+      if (hasIndependentMask(search.op))
+        bits = applyMask(task.firstRow + slot, first, bits);
+      wanted = wanted | bits;
+      b.forEachBit(bits, [&](Val place) {
+        survivors.store(count, (slot << kPlaceBits | place).to(b.i32));
+        count += 1;
+      });
     });
   });
 

@@ -75,14 +75,10 @@ Val ProductTile::multiplyAdd(Val sum, Val points, Val query) const {
 }
 
 void ProductTile::multiply(const Ptr &queries, const Ptr &panel,
-                           const Ptr &products,
+                           const Ptr &products, const Ptr &zeros,
                            KernelBuilder::Body eachStep) const {
   int64_t lanes = format.lanes, rows = format.tileRows;
   Type word = format.isQuantized ? b.i32 : b.f32;
-  if (format.hasNarrowSums())
-    for (int64_t vector : llvm::seq(rows * format.tileVectors))
-      products.store(vector * lanes, b.typed(0, word).spread(lanes));
-
   b.forRange(0, format.segments, [&](Val segment) {
     Ptr starts = queries.as(word) + segment * (format.segmentSteps + 1) * rows;
     Ptr points = format.getWords(panel).as(word) +
@@ -110,13 +106,15 @@ void ProductTile::multiply(const Ptr &queries, const Ptr &panel,
       }
     });
 
+    Ptr earlier(select(segment == 0, zeros.getAddress(), products.getAddress()),
+                word);
     for (auto [number, variable] : llvm::enumerate(sums)) {
       Val sum = variable;
       if (format.hasNarrowSums()) {
         Val wide = callOnRegister("llvm.x86.avx2.pmadd.wd",
                                   "llvm.x86.avx512.pmaddw.d.512", b.i32,
                                   {sum, b.typed(1, sum.getType())});
-        sum = wide + products.load(number * lanes, lanes);
+        sum = wide + earlier.load(number * lanes, lanes);
       }
       products.store(number * lanes, sum);
     }

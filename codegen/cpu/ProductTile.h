@@ -20,9 +20,10 @@ public:
   void interleave(const Ptr &words, const Ptr &place) const;
 
   /// Leaves a row of products for each query: `f32`, or `i32` if quantised.
+  /// `zeros` is as large, and never written.
   /// `eachStep` runs once a step, where the product leaves issue slots free.
   void multiply(const Ptr &queries, const Ptr &panel, const Ptr &products,
-                KernelBuilder::Body eachStep) const;
+                const Ptr &zeros, KernelBuilder::Body eachStep) const;
 
 private:
   mlir::Type getSumElement() const;

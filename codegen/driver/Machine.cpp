@@ -154,7 +154,8 @@ Error Machine::optimize(Module &module) const {
 
   // Kernels arrive vectorised and unrolled, so there is little left to do.
   constexpr StringLiteral kPipeline =
-      "always-inline,function(sroa,early-cse,instcombine<no-verify-fixpoint>,"
+      "always-inline,function(lower-expect,sroa,early-cse,instcombine<no-"
+      "verify-fixpoint>,"
       "simplifycfg,loop-mssa(loop-rotate,licm),gvn,"
       "instcombine<no-verify-fixpoint>,adce,simplifycfg),globaldce";
   ModulePassManager passes;
