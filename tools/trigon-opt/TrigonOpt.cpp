@@ -74,7 +74,7 @@ int main(int argc, char **argv) {
   SourceOptions options;
   auto [inputPath, outputPath] = registerAndParseCLIOptions(
       argc, argv, "Trigon's pass driver\n", registry);
-  if (!StringRef(inputPath).ends_with(".tg"))
+  if (!StringRef(inputPath).ends_with_insensitive(".tg"))
     return asMainReturnCode(
         MlirOptMain(argc, argv, inputPath, outputPath, registry));
 
