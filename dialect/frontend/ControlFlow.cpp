@@ -116,7 +116,9 @@ static void flatten(Emitter &ir, const Object &pattern, Object object,
   if (isMissing) {
     for (Value extent : pattern.shape)
       object.shape.push_back(extent ? extent : ir.index(0));
-    values.push_back(ir.empty(object.shape, type));
+    Value zero = ir.constant(type.getElementType(), 0);
+    values.push_back(ir.mapInto(ir.empty(object.shape, type),
+                                [&](ValueRange) { return zero; }));
   } else if (object.value.getType() != type) {
     values.push_back(
         ir.mapInto(ir.empty(object.shape, type),
