@@ -1,6 +1,6 @@
 //===- CpuExecutor.cpp - The primitives on a CPU --------------------------===//
 
-#include "trigon/codegen/primitives/Executor.h"
+#include "trigon/codegen/primitives/Primitives.h"
 
 #include "mlir/IR/Matchers.h"
 
@@ -21,12 +21,23 @@ static Val readLanes(Val value, Val source) {
 }
 
 namespace {
+struct Range {
+  /// One of `parts` even parts of the numbers below `count`.
+  static Range part(const Val &number, const Val &parts, const Val &count) {
+    Val share = ceilDiv(count, parts);
+    Val begin = min(number * share, count);
+    return {begin, min(begin + share, count)};
+  }
+
+  Val begin, end;
+};
+
 class CpuExecutor final : public Executor {
 public:
   // 2048 counters fit in the first level of cache.
   explicit CpuExecutor(KernelBuilder &b)
       : Executor(b,
-                 {.lanes = 16, .digitBits = 11, .keysPerDealer = kTaskCost}) {}
+                 {.lanes = 32, .digitBits = 11, .keysPerDealer = kTaskCost}) {}
 
   Array temporary(Type element, ArrayRef<Val> extents) override {
     return b.temporary(element, extents);
@@ -69,34 +80,106 @@ public:
     });
   }
 
-  void histogram(const Array &labels, const Array &counts) override;
+  void histogram(const Array &labels, const Array &counts) override {
+    tally(labels, counts, nullptr);
+  }
+  void sumByLabel(const Array &terms, const Array &labels,
+                  const Array &sums) override;
+
+private:
+  /// Adds each row of `terms`, or else one, to the row of a table that its
+  /// label names. That reads the terms once, and in order.
+  void tally(const Array &labels, const Array &sums, const Array *terms);
+  /// Visits, in order, the rows of one range whose label lies in another.
+  void forEachLabelled(const Array &labels, const Range &rows,
+                       const Range &groups,
+                       function_ref<void(Val row, Val label)> body);
+  void addRow(const Ptr &total, const Ptr &terms, const Val &width);
 };
 } // namespace
 
-void CpuExecutor::histogram(const Array &labels, const Array &counts) {
-  // Each task has a table of its own, and enough labels to pay for it. The
-  // first counts straight into the result.
-  Val count = labels.extents[0], bins = counts.extents[0];
-  Val tasks = max(min(count / max(bins, kTaskCost), b.workers()), 1);
-  Val share = ceilDiv(count, tasks);
-  Array others = temporary(b.i64, {tasks - 1, roundUp(bins, 8)});
-  b.parallelFor(tasks, [&](Val task) {
-    Ptr table(select(task == 0, counts.data.getAddress(),
-                     others.row(task - 1).getAddress()),
-              b.i64);
-    b.forRange(0, bins, [&](Val bin) { table.store(bin, 0); });
-    Val begin = task * share;
-    b.forRange(begin, min(begin + share, count), [&](Val row) {
-      Val label = labels.data[row];
-      b.ifThen(lessUnsigned(label, bins),
-               [&] { table.store(label, table[label] + 1); });
+void CpuExecutor::forEachLabelled(const Array &labels, const Range &rows,
+                                  const Range &groups,
+                                  function_ref<void(Val, Val)> body) {
+  // A branch on each label could not be predicted.
+  constexpr int64_t kLabels = 64;
+  b.forRange(rows.begin, rows.end, kLabels, [&](Val first) {
+    Val mask = b.firstLanes(rows.end - first, kLabels);
+    Val offsets = labels.data.load(first, kLabels, mask) - groups.begin;
+    Val isOurs = mask & lessUnsigned(offsets, groups.end - groups.begin);
+    b.forEachBit(maskBits(isOurs), [&](Val lane) {
+      Val row = first + lane;
+      body(row, labels.data[row].toIndex());
     });
   });
-  forEach("histogram_merge", select(tasks > 1, bins, 0), tasks, [&](Val bin) {
-    Var total = b.var(counts.data[bin]);
-    b.forRange(0, tasks - 1, [&](Val task) { total += others.row(task)[bin]; });
-    counts.data.store(bin, total);
+}
+
+void CpuExecutor::addRow(const Ptr &total, const Ptr &terms, const Val &width) {
+  auto add = [&](Val at, int64_t lanes) {
+    Val term = terms.load(at, lanes).to(total.getElementType());
+    total.store(at, total.load(at, lanes) + term);
+  };
+  // No masks: a load would wait for the masked store of the row before it.
+  constexpr int64_t kLanes = 8;
+  Val whole = width & -kLanes;
+  b.forRange(0, whole, kLanes, [&](Val at) { add(at, kLanes); });
+  for (int64_t lanes = kLanes / 2; lanes > 0; lanes /= 2)
+    b.ifThen((width & lanes) != 0, [&] { add(width & (-2 * lanes), lanes); });
+}
+
+void CpuExecutor::tally(const Array &labels, const Array &sums,
+                        const Array *terms) {
+  // Each run of rows has a table, and enough rows to pay for it. The shape
+  // alone decides that. Spare threads share a table by its groups, which leaves
+  // the order of the additions as it is.
+  constexpr int64_t kRowsPerGroup = 32, kMostTables = 64;
+  Val count = labels.extents[0], groups = sums.extents[0];
+  Val width = product(b, ArrayRef(sums.extents).drop_front());
+  Val tasks = max(count * width / kTaskCost, 1);
+  Val affordable = max(count / max(groups, 1) / kRowsPerGroup, 1);
+  Val runs = min(min(tasks, affordable), kMostTables);
+  Val stripes = ceilDiv(min(tasks, b.workers()), runs);
+
+  int64_t lanes = getTuning().lanes;
+  Val size = groups * width;
+  Type wide = getAccumulatorType(b, sums.getElementType());
+  Array tables = temporary(wide, {runs, roundUp(size, lanes)});
+  b.parallelFor(runs * stripes, [&](Val task) {
+    SmallVector<Val> at = delinearize(task, {runs, stripes});
+    Range ours = Range::part(at[1], stripes, groups);
+    Ptr table = tables.row(at[0]);
+    b.forRange(ours.begin * width, ours.end * width,
+               [&](Val entry) { table.store(entry, 0); });
+    forEachLabelled(
+        labels, Range::part(at[0], runs, count), ours, [&](Val row, Val label) {
+          if (terms)
+            addRow(table + label * width, terms->data + row * width, width);
+          else
+            table.store(label, table[label] + 1);
+        });
   });
+
+  forEach("merge", ceilDiv(size, lanes), runs * lanes, [&](Val item) {
+    Val first = item * lanes, mask = b.firstLanes(size - first, lanes);
+    Var total = b.var(0, KernelBuilder::lanesOf(wide, lanes));
+    b.forRange(0, runs, [&](Val run) {
+      total += tables.row(run).load(first, lanes, mask);
+    });
+    sums.data.store(first, total.get().to(sums.getElementType()), mask);
+  });
+}
+
+void CpuExecutor::sumByLabel(const Array &terms, const Array &labels,
+                             const Array &sums) {
+  // Sorting pays once the rows are wide, and a table outgrows the cache.
+  constexpr int64_t kWideRow = 32, kCachedEntries = 1 << 17;
+  if (terms.getRank() == 1)
+    return tally(labels, sums, &terms);
+  Val isWide = sums.extents[1] >= kWideRow;
+  b.ifThen(
+      isWide & (product(b, sums.extents) > kCachedEntries),
+      [&] { Executor::sumByLabel(terms, labels, sums); },
+      [&] { tally(labels, sums, &terms); });
 }
 
 std::unique_ptr<Executor> trigon::createCpuExecutor(KernelBuilder &b) {

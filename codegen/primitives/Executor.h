@@ -70,6 +70,9 @@ public:
 
   /// Sets `counts` to how often each label occurs, and skips those outside it.
   virtual void histogram(const Array &labels, const Array &counts) = 0;
+  /// Sums the rows of `terms` that share a label, by default by sorting them.
+  virtual void sumByLabel(const Array &terms, const Array &labels,
+                          const Array &sums);
 
 protected:
   KernelBuilder &b;

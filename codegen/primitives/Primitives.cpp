@@ -10,6 +10,11 @@ Type trigon::getAccumulatorType(KernelBuilder &b, Type element) {
   return isa<FloatType>(element) ? b.f64 : b.i64;
 }
 
+void Executor::sumByLabel(const Array &terms, const Array &labels,
+                          const Array &sums) {
+  sumGroups(*this, sortByLabel(*this, labels, sums.extents[0]), terms, sums);
+}
+
 void trigon::emitPrimitive(Executor &executor, Operation *op) {
   KernelBuilder &b = executor.getBuilder();
   auto arrays = llvm::map_to_vector(
@@ -20,6 +25,5 @@ void trigon::emitPrimitive(Executor &executor, Operation *op) {
   if (isa<HistogramOp>(op))
     return executor.histogram(input, result);
   assert(isa<GroupSumOp>(op) && "not a primitive");
-  Grouping grouping = sortByLabel(executor, arrays[1], result.extents[0]);
-  sumGroups(executor, grouping, input, result);
+  executor.sumByLabel(input, arrays[1], result);
 }
