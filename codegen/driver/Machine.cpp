@@ -80,28 +80,10 @@ Error Machine::checkRunsHere() const {
                    machine->getTargetCPU(), join(missing, ", "));
 }
 
-/// The bits of the `bfloat` nearest to the `float` or `double` `value`.
-static Value *roundToBfloat(IRBuilder<> &b, Value *value) {
-  Value *single = b.CreateFPTrunc(value, b.getFloatTy());
-  Value *bits = b.CreateBitCast(single, b.getInt32Ty());
-  if (value != single) {
-    // Round to odd first, so that the two roundings act as one.
-    Value *kept = b.CreateUnaryIntrinsic(
-        Intrinsic::fabs, b.CreateFPExt(single, value->getType()));
-    Value *wanted = b.CreateUnaryIntrinsic(Intrinsic::fabs, value);
-    Value *grew = b.CreateZExt(b.CreateFCmpOGT(kept, wanted), b.getInt32Ty());
-    Value *lost = b.CreateZExt(b.CreateFCmpONE(kept, wanted), b.getInt32Ty());
-    bits = b.CreateOr(b.CreateSub(bits, grew), lost);
-  }
-  Value *isOdd = b.CreateAnd(b.CreateLShr(bits, 16), 1);
-  Value *rounded = b.CreateAdd(bits, b.CreateAdd(isOdd, b.getInt32(0x7fff)));
-  Value *upper = b.CreateTrunc(b.CreateLShr(rounded, 16), b.getInt16Ty());
-  return b.CreateSelect(b.CreateFCmpUNO(value, value), b.getInt16(0x7fc0),
-                        upper);
-}
-
-/// Defines the library calls that narrow to `bfloat`; GCC 12 has none.
-static void defineBfloatHelpers(Module &module) {
+/// LLVM moves a `bfloat` through a `float` to select it, and narrows it again
+/// by a library call that GCC 12 lacks. Every real rounding has been expanded
+/// by now, so the call only has to drop the lower half.
+static void defineBfloatNarrowing(Module &module) {
   auto hasBfloat = [](Function &function) {
     return any_of(instructions(function), [](Instruction &instruction) {
       return instruction.getType()->getScalarType()->isBFloatTy();
@@ -110,16 +92,14 @@ static void defineBfloatHelpers(Module &module) {
   if (none_of(module, hasBfloat))
     return;
   IRBuilder<> b(module.getContext());
-  for (auto [name, type] : {std::pair("__truncsfbf2", b.getFloatTy()),
-                            std::pair("__truncdfbf2", b.getDoubleTy())}) {
-    Function *helper =
-        Function::Create(FunctionType::get(b.getBFloatTy(), {type}, false),
-                         Function::InternalLinkage, name, module);
-    b.SetInsertPoint(BasicBlock::Create(module.getContext(), "", helper));
-    b.CreateRet(
-        b.CreateBitCast(roundToBfloat(b, helper->getArg(0)), b.getBFloatTy()));
-    appendToCompilerUsed(module, helper);
-  }
+  Function *helper = Function::Create(
+      FunctionType::get(b.getBFloatTy(), {b.getFloatTy()}, false),
+      Function::InternalLinkage, "__truncsfbf2", module);
+  b.SetInsertPoint(BasicBlock::Create(module.getContext(), "", helper));
+  Value *bits = b.CreateBitCast(helper->getArg(0), b.getInt32Ty());
+  Value *upper = b.CreateTrunc(b.CreateLShr(bits, 16), b.getInt16Ty());
+  b.CreateRet(b.CreateBitCast(upper, b.getBFloatTy()));
+  appendToCompilerUsed(module, helper);
 }
 
 Error Machine::optimize(Module &module) const {
@@ -130,7 +110,7 @@ Error Machine::optimize(Module &module) const {
 
   module.setTargetTriple(machine->getTargetTriple());
   module.setDataLayout(machine->createDataLayout());
-  defineBfloatHelpers(module);
+  defineBfloatNarrowing(module);
   for (Function &function : module) {
     if (function.isDeclaration())
       continue;

@@ -62,9 +62,11 @@ Expected<TypeBindings> trigon::parseTypeBindings(ArrayRef<StringRef> texts) {
 
 Program::Program(Source source, Target target)
     : source(std::move(source)), target(std::move(target)) {
+  // MLIR's parser takes no byte order mark.
+  StringRef text = this->source.text;
+  text.consume_front("\xef\xbb\xbf");
   sources.AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBuffer(this->source.text, this->source.name),
-      llvm::SMLoc());
+      llvm::MemoryBuffer::getMemBuffer(text, this->source.name), llvm::SMLoc());
   DialectRegistry registry;
   registerDialects(registry);
   registerTranslations(registry);
@@ -142,10 +144,13 @@ Program::findEntry(StringRef name) const {
     return makeError("'{0}' cannot be called from outside {1}: give each of "
                      "its parameters a type",
                      name, source.name);
+  if (names.empty() && syntax && !syntax->functions().empty())
+    return makeError("{0} has no function that can be called from outside: "
+                     "each parameter needs a type",
+                     source.name);
   if (names.empty())
-    return makeError("{0} has no function that can be called from outside: {1}",
-                     source.name,
-                     syntax ? "each parameter needs a type" : "none is public");
+    return makeError("{0} defines no {1}function", source.name,
+                     syntax ? "" : "public ");
   if (name.empty())
     return makeError("{0} has several functions; name one of: {1}", source.name,
                      llvm::join(names, ", "));

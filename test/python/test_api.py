@@ -78,7 +78,7 @@ def test_compiles_paths_and_mlir(tmp_path, source_dir):
     path.write_text(SMALL)
     assert trigon.compile(path).pick([1, 2], 1) == 2
     module = source_dir / "test/tools/Inputs/twice.mlir"
-    for source in module, str(module), module.read_text():
+    for source in module, str(module), module.read_text(), "\ufeff" + module.read_text():
         assert trigon.compile(source).twice([1, 2.5]).tolist() == [2, 5]
 
 

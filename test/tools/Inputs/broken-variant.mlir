@@ -1,4 +1,4 @@
-// One variant holds a cast that no lowering can remove.
+// One variant holds a function that Trigon cannot lower.
 func.func @choose(%which: i64) -> i64 {
   %preferred = arith.index_cast %which : i64 to index
   %result = trigon.choice "example" prefer %preferred -> i64
@@ -7,8 +7,10 @@ func.func @choose(%which: i64) -> i64 {
     trigon.yield %seven : i64
   }
   variant "broken" {
-    %nothing = builtin.unrealized_conversion_cast to i64
-    trigon.yield %nothing : i64
+    %real = arith.sitofp %which : i64 to f32
+    %erf = math.erf %real : f32
+    %rounded = arith.fptosi %erf : f32 to i64
+    trigon.yield %rounded : i64
   }
   return %result : i64
 }
