@@ -1,3 +1,17 @@
 trigon_library(TrigonGpuBuilder
   Device.cpp
   LINK TrigonBuilder)
+
+trigon_library(TrigonGpu
+  BoundedSearch.cpp
+  Kernels.cpp
+  Merge.cpp
+  Pairs.cpp
+  Panels.cpp
+  Reduction.cpp
+  RowConsumer.cpp
+  Selection.cpp
+  StandIns.cpp
+  Stream.cpp
+  TiledSearch.cpp
+  LINK TrigonPrimitives)

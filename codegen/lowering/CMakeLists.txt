@@ -4,4 +4,4 @@ trigon_library(TrigonLowering
   LowerToRuntime.cpp
   OutlineKernels.cpp
   RuntimeBuilder.cpp
-  LINK TrigonCpu)
+  LINK TrigonCpu TrigonGpu)

@@ -2,6 +2,7 @@
 
 #include "trigon/codegen/Passes.h"
 #include "trigon/codegen/cpu/Kernels.h"
+#include "trigon/codegen/gpu/Kernels.h"
 #include "trigon/dialect/ir/TrigonOps.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -24,9 +25,7 @@ static LogicalResult verifyPlanned(ModuleOp module) {
     return array ? array.getLayout().isIdentity() : !isa<TensorType>(type);
   };
   WalkResult result = module.walk([&](Operation *op) -> WalkResult {
-    // The rows that a metric is given stay tensors.
-    if (op->getParentOfType<SearchOp>() ||
-        llvm::all_of(op->getOperandTypes(), isPlanned))
+    if (llvm::all_of(op->getOperandTypes(), isPlanned))
       return WalkResult::advance();
     return op->emitOpError(
         "must be on row-major memrefs by now; run trigon-plan first");
@@ -40,9 +39,11 @@ struct EmitKernels : trigon::impl::EmitKernelsPassBase<EmitKernels> {
 
   void runOnOperation() override {
     Target target{kind, cpu};
-    if (failed(verifyPlanned(getOperation())) ||
-        failed(trigon::cpu::emitKernels(getOperation(), target)))
-      return signalPassFailure();
+    ModuleOp module = getOperation();
+    if (failed(verifyPlanned(module)) ||
+        failed(target.isGpu() ? cuda::emitKernels(module)
+                              : trigon::cpu::emitKernels(module, target)))
+      signalPassFailure();
   }
 };
 } // namespace

@@ -1,0 +1,89 @@
+//===- Kernels.cpp - The GPU's kernels ------------------------------------===//
+
+#include "trigon/codegen/gpu/Kernels.h"
+#include "trigon/codegen/builder/Evaluator.h"
+#include "trigon/codegen/gpu/Device.h"
+#include "trigon/codegen/gpu/Emitters.h"
+#include "trigon/codegen/primitives/Primitives.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace trigon::cuda {
+
+/// A thread evaluates the region of `op` at each index of the box, and stores
+/// what it yields in `result` unless that is null.
+static void emitBox(KernelBuilder &b, Operation *op, ArrayRef<Val> extents,
+                    const Ptr &result) {
+  Evaluator evaluator(b, op);
+  evaluator.setFoldSchedule({FoldSchedule::Serial});
+  launchEach(b, op->getName().stripDialect(), product(b, extents),
+             [&](Val position) {
+               auto indices =
+                   llvm::to_vector_of<Lanes>(delinearize(position, extents));
+               Evaluator::Results values =
+                   evaluator.evaluate(op->getRegion(0), indices);
+               if (!result.isNull())
+                 result.store(position, values.front());
+             });
+}
+
+static void emit(KernelBuilder &b, MapOp op) {
+  Array result = b.array(op.getOuts());
+  emitBox(b, op, result.extents, result.data);
+}
+
+static void emit(KernelBuilder &b, ForAllOp op) {
+  emitBox(b, op, b.wrap(op.getExtents()), {});
+}
+
+static void emit(KernelBuilder &b, SweepOp op) { emitSweep(b, op); }
+
+static void emit(KernelBuilder &b, PackOp op) {
+  bool isExact = op.getType().getEncoding() == Encoding::Exact;
+  op.replaceAllUsesWith(isExact ? emitExactPack(b, op) : emitFloatPack(b, op));
+}
+
+static void emit(KernelBuilder &b, SearchOp op) {
+  if (!op.getPacked())
+    return emitPlainSearch(b, op);
+  if (op.getPacked().getType().getEncoding() == Encoding::Exact)
+    return emitTiledSearch(b, op);
+  emitBoundedSearch(b, op);
+}
+
+static void emit(KernelBuilder &b, Operation *primitive) {
+  emitPrimitive(*createGpuExecutor(b), primitive);
+}
+
+static LogicalResult verifyEmittable(Operation *op) {
+  if (auto search = dyn_cast<SearchOp>(op);
+      search && search.getFormula().empty())
+    return op->emitOpError("needs its formula; run trigon-expand-metrics");
+  for (Type type :
+       llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()))
+    if (auto packed = dyn_cast<PackedType>(type);
+        packed && packed.getEncoding() == Encoding::Int8)
+      return op->emitOpError("has no GPU kernel for points packed as int8");
+  return success();
+}
+
+LogicalResult emitKernels(ModuleOp module) {
+  WalkResult result = module.walk([&](Operation *op) -> WalkResult {
+    if (failed(verifyEmittable(op)))
+      return failure();
+    TypeSwitch<Operation *>(op)
+        .Case<MapOp, ForAllOp, SweepOp, PackOp, SearchOp, ScanOp, HistogramOp,
+              GroupSumOp>([&](auto typed) {
+          KernelBuilder b(op);
+          emit(b, typed);
+          b.releaseTemporaries();
+          op->erase();
+        });
+    return success();
+  });
+  return failure(result.wasInterrupted());
+}
+
+} // namespace trigon::cuda

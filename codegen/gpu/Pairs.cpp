@@ -1,0 +1,114 @@
+//===- Pairs.cpp - The exact score of a search's pairs --------------------===//
+
+#include "trigon/codegen/gpu/Pairs.h"
+#include "trigon/passes/Passes.h"
+#include "trigon/runtime/Abi.h"
+
+#include <cstddef>
+
+using namespace mlir;
+
+namespace trigon::cuda {
+
+PairScorer::PairScorer(KernelBuilder &b, SearchOp op)
+    : queries(b.array(op.getQueries())), points(b.array(op.getPoints())), b(b),
+      op(op), evaluator(b, op) {
+  if (op->hasAttr(kRecountAttrName))
+    return;
+  allPairs = product(b, b.wrap({op.getRows(), op.getColumns()}));
+  b.callRuntime("trigon_rt_count_pairs", {}, {allPairs, allPairs});
+  Ptr record(b.callRuntime("trigon_rt_record", b.pointer), b.i8);
+  pairsScored = (record + offsetof(TrigonRecord, pairsScored)).as(b.i64);
+}
+
+void PairScorer::recordScored(const Val &pairs) {
+  if (!pairsScored.isNull())
+    pairsScored.atomicAdd(0, pairs);
+}
+
+void PairScorer::recordAllScored(const Thread &thread) {
+  b.ifThen(thread.inGrid() == 0, [&] { recordScored(allPairs); });
+}
+
+SmallVector<Val> PairScorer::measure(const RowStorage &queryRows,
+                                     const RowStorage &pointRows,
+                                     ArrayRef<Evaluator::Arguments> pairs,
+                                     const FoldSchedule &schedule) {
+  evaluator.bindRows(op.getFormula(), queryRows, pointRows);
+  evaluator.setFoldSchedule(schedule);
+  return llvm::map_to_vector(
+      evaluator.evaluateAll(op.getFormula(), pairs),
+      [](const Evaluator::Results &results) { return results.front(); });
+}
+
+void PairScorer::measure(const Thread &thread, const Val &row, Span &span) {
+  Val depth = points.extents[1], query = row * depth;
+  auto measureColumns = [&](const Slots &columns, const FoldSchedule &folds) {
+    SmallVector<Evaluator::Arguments> pairs;
+    for (const Val &column : columns)
+      pairs.push_back({query, column * depth});
+    return measure({queries.data, depth, op.getIsUnsigned()},
+                   {points.data, depth, op.getIsUnsigned()}, pairs, folds);
+  };
+  if (!Evaluator::hasFold(op.getFormula())) {
+    span.values = measureColumns(span.columns, {FoldSchedule::Serial});
+    return;
+  }
+
+  // Half a warp has a lane for each of a fold's accumulators, and so reads a
+  // row in whole sectors. It works through the columns of its own lanes.
+  Val accumulator = thread.lane & (kFoldAccumulators - 1);
+  Val firstLane = thread.lane - accumulator;
+  Val half = ((1 << kFoldAccumulators) - 1) << firstLane.to(b.i32);
+  FoldSchedule shared{FoldSchedule::Shared, accumulator,
+                      [&](Val value, int64_t bit) {
+                        return thread.shuffleXor(value, bit, half);
+                      }};
+  SmallVector<Var> waiting, distances;
+  for (const Val &kept : span.kept) {
+    waiting.push_back(b.var(thread.ballot(kept) & half));
+    distances.push_back(b.var(0, op.getDistance().getType()));
+  }
+  auto isAnyWaiting = [&] {
+    Val lanes = b.typed(0, b.i32);
+    for (const Var &slot : waiting)
+      lanes = lanes | slot;
+    return thread.anyLane(lanes != 0);
+  };
+  b.whileLoop(isAnyWaiting, [&] {
+    Slots owners, columns;
+    for (int64_t slot : llvm::seq(kSlots)) {
+      Val lanes = waiting[slot];
+      waiting[slot] = lanes & (lanes - 1);
+      owners.push_back(countTrailingZeros(lanes).toIndex());
+      Val offset = owners.back() + slot * kWarpSize;
+      columns.push_back(span.first + select(lanes != 0, offset, 0));
+    }
+    for (auto [distance, owner, measured] :
+         llvm::zip_equal(distances, owners, measureColumns(columns, shared))) {
+      Val isOwner = thread.lane == owner;
+      distance = select(isOwner, measured, distance);
+    }
+  });
+  span.values = Slots(distances.begin(), distances.end());
+}
+
+void PairScorer::score(const Val &row, Span &span) {
+  Region &region = op.getScore();
+  evaluator.setFoldSchedule({FoldSchedule::Serial});
+  Type type = region.front().getTerminator()->getOperand(0).getType();
+  for (int64_t slot : llvm::seq(kSlots)) {
+    Var value = b.var(0, type), kept = b.var(0, b.i1);
+    // A column that is not kept has no distance, and must not fail a check.
+    b.ifThen(canFault(region) ? span.kept[slot] : b.typed(1, b.i1), [&] {
+      Evaluator::Results results = evaluator.evaluate(
+          region, {row, span.columns[slot], span.values[slot]});
+      value = results[0];
+      kept = results[1] & span.kept[slot];
+    });
+    span.values[slot] = value;
+    span.kept[slot] = kept;
+  }
+}
+
+} // namespace trigon::cuda

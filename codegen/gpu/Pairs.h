@@ -1,0 +1,46 @@
+//===- Pairs.h - The exact score of a search's pairs ------------*- C++ -*-===//
+
+#ifndef TRIGON_CODEGEN_GPU_PAIRS_H
+#define TRIGON_CODEGEN_GPU_PAIRS_H
+
+#include "trigon/codegen/builder/Evaluator.h"
+#include "trigon/codegen/gpu/RowConsumer.h"
+
+namespace trigon::cuda {
+
+/// Made on the host, where it also adds the search's size to the report.
+class PairScorer {
+public:
+  PairScorer(KernelBuilder &b, SearchOp op);
+
+  const Array queries, points;
+
+  /// Gives each kept column its distance, from the rows where they lie.
+  void measure(const Thread &thread, const Val &row, Span &span);
+  /// The distances of pairs of rows, each by this thread alone. A row is its
+  /// offset in its storage.
+  llvm::SmallVector<Val> measure(const RowStorage &queryRows,
+                                 const RowStorage &pointRows,
+                                 llvm::ArrayRef<Evaluator::Arguments> pairs,
+                                 const FoldSchedule &schedule = {
+                                     FoldSchedule::Serial});
+  /// Turns the span's distances into scores, and drops what is not kept.
+  void score(const Val &row, Span &span);
+
+  /// Reports, from the calling thread, pairs that reached the formula.
+  void recordScored(const Val &pairs);
+  /// The same for every pair; all threads of the kernel call it.
+  void recordAllScored(const Thread &thread);
+
+private:
+  KernelBuilder &b;
+  SearchOp op;
+  Evaluator evaluator;
+  Val allPairs;
+  /// Null if these pairs have been counted before.
+  Ptr pairsScored;
+};
+
+} // namespace trigon::cuda
+
+#endif // TRIGON_CODEGEN_GPU_PAIRS_H
