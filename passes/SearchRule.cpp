@@ -5,12 +5,11 @@
 using namespace mlir;
 using namespace trigon;
 
-/// Packing the points pays from this many queries, and this many pairs.
-constexpr int64_t kDenseQueries = 8, kDensePairs = 4096;
-/// Quantising pays from this many coordinates and queries, while the results
-/// are at most one point in this many.
-constexpr int64_t kQuantizedCoordinates = 32, kQuantizedQueries = 64,
-                  kQuantizedPointsPerResult = 64;
+/// Packing the points pays from this many queries, points and pairs.
+constexpr int64_t kDenseQueries = 5, kDensePoints = 24, kDensePairs = 4096;
+/// Quantising pays from this many coordinates, while the results are at most
+/// one point in this many.
+constexpr int64_t kQuantizedCoordinates = 24, kQuantizedPointsPerResult = 64;
 
 Value trigon::buildSearchRule(ArrayBuilder &b, const SearchSizes &sizes,
                               bool hasQuantized) {
@@ -33,13 +32,13 @@ Value trigon::buildSearchRule(ArrayBuilder &b, const SearchSizes &sizes,
   if (hasQuantized) {
     Value mostResults =
         b.createOrFold<arith::DivUIOp>(n, b.index(kQuantizedPointsPerResult));
-    tiled =
-        pick({atLeast(d, kQuantizedCoordinates), atLeast(m, kQuantizedQueries),
-              b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ule, k,
-                                            mostResults)},
-             tiled, SearchVariant::Dense);
+    tiled = pick({atLeast(d, kQuantizedCoordinates),
+                  b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ule, k,
+                                                mostResults)},
+                 tiled, SearchVariant::Dense);
   }
   Value pairs = b.createOrFold<arith::MulIOp>(m, n);
-  return pick({atLeast(m, kDenseQueries), atLeast(pairs, kDensePairs)}, tiled,
-              SearchVariant::Plain);
+  return pick({atLeast(m, kDenseQueries), atLeast(n, kDensePoints),
+               atLeast(pairs, kDensePairs)},
+              tiled, SearchVariant::Plain);
 }

@@ -10,6 +10,10 @@
 // The stages are loops of their own so that the product has no branch on the
 // data, and so that the exact formula does not wait for a mispredicted one.
 //
+// A selection has no threshold at first, and would score all of the first
+// panel. So that panel is visited twice, and the first visit takes only the
+// *seeds*: the k points that the product ranks best.
+//
 //===----------------------------------------------------------------------===//
 
 #include "trigon/codegen/cpu/Panels.h"
@@ -24,6 +28,8 @@ using namespace trigon::cpu;
 constexpr int64_t kLeastRows = 48, kMostRows = 512;
 /// A survivor is its query's slot, and below that its place in the panel.
 constexpr int64_t kPlaceBits = 6;
+/// Queries whose bits are scanned at once.
+constexpr int64_t kScannedRows = 64;
 
 namespace {
 /// What a task keeps for each query, in `f32`. The three terms of the bound are
@@ -47,14 +53,17 @@ public:
 private:
   BlockShape getBlockShape() {
     Val fitting = kBlockBytes / 4 / tile.getQueryWords();
-    return {format.tileRows, kLeastRows, min(fitting, kMostRows),
-            format.steps + 1};
+    return {format.tileRows, kLeastRows,
+            max(min(fitting, kMostRows), kLeastCachedRows), format.steps + 1};
   }
 
   void encodeQueries(const Task &task);
   void setTerms(const Val &slot, const Stream &stream);
-  void testPanel(const Task &task, const Val &first);
-  void testRow(const Val &slot, const Ptr &row, const Ptr &panel);
+  void testPanel(const Task &task, const Val &first, const Val &isSeeding);
+  void testRow(const Val &slot, const Ptr &row, const Ptr &panel,
+               const Val &isSeeding);
+  void skipSeeds(const Task &task, const Val &isSeeding);
+  Val findSeedCut(const Val &scores);
   Val listSurvivors(const Task &task, const Val &first);
   Val applyMask(const Val &row, const Val &first, const Val &bits);
   void verify(const Task &task, const Val &first, const Val &count);
@@ -69,42 +78,80 @@ private:
   Layout scratch;
   RowEncoder encoder;
   Grid grid;
+  /// The k of a selection; null otherwise.
+  Val seeds;
 
   // The task's scratch.
-  Ptr words, queries, fields, products, zeros, alive, survivors, distances;
+  Ptr words, queries, fields, products, zeros, alive, seeded, survivors,
+      distances;
 };
 } // namespace
 
 void BoundedSearch::emit() {
+  Val isSeeded = b.typed(0, b.i1);
+  if (!search.op.getLimit()) {
+    seeds = b.array(search.op.getOuts().front()).extents.back();
+    isSeeded = seeds <= format.panelPoints / 2;
+  }
   Val rows = grid.getBlockRows(), pairs = rows * format.panelPoints + together;
+  int64_t tilePairs = format.tileRows * format.panelPoints;
+  Type product = format.isQuantized ? b.i32 : b.f32;
   std::pair<Ptr *, Layout::Field> arrays[] = {
       {&words, scratch.add(b.i32, format.paddedSteps)},
       {&queries, scratch.add(b.i32, rows * tile.getQueryWords())},
       {&fields, scratch.add(b.f32, rows * kQueryFields)},
-      {&products, scratch.add(format.isQuantized ? b.i32 : b.f32,
-                              format.tileRows * format.panelPoints)},
-      {&zeros, scratch.add(b.i32, format.tileRows * format.panelPoints)},
-      {&alive, scratch.add(b.i64, rows + 64)},
+      {&products, scratch.add(product, pairs)},
+      {&zeros, scratch.add(b.i32, tilePairs)},
+      {&alive, scratch.add(b.i64, rows + kScannedRows)},
+      {&seeded, scratch.add(b.i64, rows)},
       {&survivors, scratch.add(b.i32, pairs)},
       {&distances, scratch.add(search.distanceType, pairs)}};
 
   grid.run(scratch, [&](const Task &task) {
     for (auto &[array, field] : arrays)
       *array = field.in(task.scratch);
-    b.forRange(0, format.tileRows * format.panelPoints,
-               [&](Val at) { zeros.store(at, 0); });
-    b.forRange(0, task.rows + 64, [&](Val slot) { alive.store(slot, 0); });
+    b.forRange(0, tilePairs, [&](Val at) { zeros.store(at, 0); });
+    b.forRange(0, task.rows + kScannedRows,
+               [&](Val slot) { alive.store(slot, 0); });
     encodeQueries(task);
-    Var scored = b.var(0);
-    b.forRange(task.firstColumn, task.endColumn, format.panelPoints,
-               [&](Val first) {
-                 testPanel(task, first);
-                 Val count = listSurvivors(task, first);
-                 verify(task, first, count);
-                 scored += count;
-               });
+
+    Var scored = b.var(0), next = b.var(task.firstColumn);
+    Var isSeeding = b.var(isSeeded);
+    b.whileLoop([&] { return next < task.endColumn; },
+                [&] {
+                  Val first = next;
+                  testPanel(task, first, isSeeding);
+                  b.ifThen(isSeeded & (first == task.firstColumn),
+                           [&] { skipSeeds(task, isSeeding); });
+                  Val count = listSurvivors(task, first);
+                  verify(task, first, count);
+                  scored += count;
+                  next = select(isSeeding, first, first + format.panelPoints);
+                  isSeeding = 0;
+                });
     search.countScored(scored);
   });
+}
+
+/// Notes the seeds on the first visit, and leaves them out of the second.
+void BoundedSearch::skipSeeds(const Task &task, const Val &isSeeding) {
+  b.forRange(0, task.rows, [&](Val slot) {
+    Val bits = alive[slot];
+    b.ifThen(
+        isSeeding, [&] { seeded.store(slot, bits); },
+        [&] { alive.store(slot, bits & ~seeded[slot]); });
+  });
+}
+
+/// The k-th highest of the distinct scores.
+Val BoundedSearch::findSeedCut(const Val &scores) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  Var cut = b.var(kInfinity, b.f32);
+  b.forRange(0, seeds, [&](Val) {
+    cut = reduceLanes(select(scores < cut, scores, -kInfinity),
+                      [](Val lhs, Val rhs) { return max(lhs, rhs); });
+  });
+  return cut;
 }
 
 /// The last tile is filled with copies of the last query.
@@ -145,7 +192,8 @@ void BoundedSearch::setTerms(const Val &slot, const Stream &stream) {
 }
 
 /// Sets the bits of the panel's points that the query in `slot` cannot drop.
-void BoundedSearch::testRow(const Val &slot, const Ptr &row, const Ptr &panel) {
+void BoundedSearch::testRow(const Val &slot, const Ptr &row, const Ptr &panel,
+                            const Val &isSeeding) {
   int64_t lanes = format.panelPoints;
   Ptr query = fields + slot * kQueryFields;
   auto header = [&](Header name) {
@@ -153,37 +201,54 @@ void BoundedSearch::testRow(const Val &slot, const Ptr &row, const Ptr &panel) {
   };
   Val normTerm = header(direction == Direction::Smallest ? Header::SmallestTerm
                                                          : Header::LargestTerm);
-  Val score = row.load(0, lanes), threshold = query[kThreshold];
-  if (format.isQuantized) {
+  Val score = row.load(0, lanes);
+  if (format.isQuantized)
     score = score.to(b.f32) * header(Header::Scale);
-    Val residual = header(Header::Residual);
-    score = fma(residual, query[kResidualWeight], score);
-  }
   score = fma(normTerm, query[kNormWeight], score);
-  Val isAlive = !(score < threshold);
+  Var cut = b.var(query[kThreshold]),
+      residualWeight = b.var(query[kResidualWeight]);
+  if (!seeds.isNull())
+    b.ifRarely(isSeeding, [&] {
+      cut = findSeedCut(score);
+      residualWeight = 0;
+    });
+  if (format.isQuantized)
+    score = fma(header(Header::Residual), residualWeight, score);
+  Val isAlive = !(score < cut);
   Type bits = b.getOpBuilder().getIntegerType(lanes);
   (alive + slot).as(bits).store(0, isAlive.bitcast(bits));
 }
 
-void BoundedSearch::testPanel(const Task &task, const Val &first) {
+void BoundedSearch::testPanel(const Task &task, const Val &first,
+                              const Val &isSeeding) {
   Ptr panel = format.getPanel(handle, first);
 
-  // The next panel arrives bit by bit while the tiles work on this one.
-  Ptr next = format.getPanel(handle, first + format.panelPoints).as(b.i8);
-  Val panelBytes = (format.steps + llvm::to_underlying(Header::Size)) *
-                   (4 * format.panelPoints);
-  Val allSteps = ceilDiv(task.rows, format.tileRows) * format.steps;
-  Val pace = min(ceilDiv(panelBytes, max(allSteps, 1)), TRIGON_ALIGNMENT);
-  Var fetched = b.var(0);
+  // With one slice, each tile's products are tested at once and overwritten.
+  Val rowStride =
+      select(format.segments > format.sliceSegments, format.panelPoints, 0);
+  Val tiles = ceilDiv(task.rows, format.tileRows);
+  Val stepBytes = b.typed(4 * format.panelPoints, b.index);
+  Val pace = min(ceilDiv(stepBytes, tiles) + 1, TRIGON_ALIGNMENT);
 
-  b.forRange(0, task.rows, format.tileRows, [&](Val firstSlot) {
-    tile.multiply(queries + firstSlot * tile.getQueryWords(), panel, products,
-                  zeros, [&] {
-                    next.prefetch(fetched, 2);
-                    fetched += pace;
-                  });
-    b.forRange(0, min(task.rows - firstSlot, format.tileRows), [&](Val row) {
-      testRow(firstSlot + row, products + row * format.panelPoints, panel);
+  b.forRange(0, format.segments, format.sliceSegments, [&](Val segment) {
+    // The next slice arrives bit by bit while the tiles work on this one.
+    Val end = min(segment + format.sliceSegments, format.segments);
+    Ptr next =
+        format.getWords(panel) + end * format.segmentSteps * format.panelPoints;
+    Var fetched = b.var(0);
+    b.forRange(0, task.rows, format.tileRows, [&](Val slot) {
+      Ptr ofTile = products + slot * rowStride;
+      tile.multiply(queries + slot * tile.getQueryWords(), panel, segment,
+                    ofTile, zeros, [&] {
+                      next.as(b.i8).prefetch(fetched, 2);
+                      fetched += pace;
+                    });
+      Val finished = select(end == format.segments,
+                            min(task.rows - slot, format.tileRows), 0);
+      b.forRange(0, finished, [&](Val row) {
+        testRow(slot + row, ofTile + row * format.panelPoints, panel,
+                isSeeding);
+      });
     });
   });
 }
@@ -213,17 +278,18 @@ Val BoundedSearch::listSurvivors(const Task &task, const Val &first) {
   Val present = min(task.endColumn - first, format.panelPoints).to(b.i64);
   present = shiftRightUnsigned(-1, 64 - present);
   Var count = b.var(0), wanted = b.var(0, b.i64);
-  b.forRange(0, task.rows, 64, [&](Val firstSlot) {
-    b.forEachBit(maskBits(alive.load(firstSlot, 64) != 0), [&](Val next) {
-      Val slot = firstSlot + next, bits = alive[slot] & present;
-      if (hasIndependentMask(search.op))
-        bits = applyMask(task.firstRow + slot, first, bits);
-      wanted = wanted | bits;
-      b.forEachBit(bits, [&](Val place) {
-        survivors.store(count, (slot << kPlaceBits | place).to(b.i32));
-        count += 1;
-      });
-    });
+  b.forRange(0, task.rows, kScannedRows, [&](Val firstSlot) {
+    b.forEachBit(
+        maskBits(alive.load(firstSlot, kScannedRows) != 0), [&](Val next) {
+          Val slot = firstSlot + next, bits = alive[slot] & present;
+          if (hasIndependentMask(search.op))
+            bits = applyMask(task.firstRow + slot, first, bits);
+          wanted = wanted | bits;
+          b.forEachBit(bits, [&](Val place) {
+            survivors.store(count, (slot << kPlaceBits | place).to(b.i32));
+            count += 1;
+          });
+        });
   });
 
   // The start of a row is enough to set the hardware's prefetcher going.

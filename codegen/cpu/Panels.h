@@ -8,8 +8,10 @@
 namespace trigon::cpu {
 
 /// The bytes of queries that a task keeps in the second-level cache, which is
-/// at least twice as large on the processors that we tune for.
-constexpr int64_t kBlockBytes = 256 << 10;
+/// at least twice as large on the processors that we tune for. Long queries
+/// overflow it rather than make a block of under `kLeastCachedRows`: a tile
+/// reads far fewer bytes of them than of the points.
+constexpr int64_t kBlockBytes = 256 << 10, kLeastCachedRows = 96;
 
 /// Gives `store` each of the first `width` columns of `lanes` rows as a vector.
 /// The rows lie `stride` apart, and must be readable up to a multiple of

@@ -1,11 +1,11 @@
 //===- ProductFormat.cpp - Rows as a bound's product takes them -----------===//
 //
 // Without VNNI, `pmaddubsw` adds two byte products into 16 bits, and saturates.
-// Codes within 90 of zero never make it, as 2 * 180 * 90 < 2^15. Its results are
-// then summed in 16 bits too, which halves the instructions. That sum may wrap
-// on the way, and is still exact if the true total fits. By Cauchy-Schwarz it
-// does if the codes that meet in one sum have a length of at most 181 in both
-// rows, and the scale of each row is chosen so.
+// Codes within 90 of zero never make it, as 2 * 180 * 90 < 2^15. Its results
+// are then summed in 16 bits too, which halves the instructions. That sum may
+// wrap on the way, and is still exact if the true total fits. By Cauchy-Schwarz
+// it does if the codes that meet in one sum have a length of at most 181 in
+// both rows, and the scale of each row is chosen so.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,9 +16,10 @@ using namespace trigon;
 using namespace trigon::cpu;
 
 constexpr int64_t kCodesPerStep = 4;
+constexpr int64_t kSliceBytes = 224 << 10;
 /// A narrow sum takes two codes a step, so 64 in all, and rounding those adds
 /// at most sqrt(64) / 2 to their length.
-constexpr int64_t kMostSegmentSteps = 32;
+constexpr int64_t kMostNarrowSteps = 32;
 constexpr double kLongestRun = 181 - 4;
 
 ProductFormat::ProductFormat(KernelBuilder &b, PackedType type,
@@ -29,8 +30,10 @@ ProductFormat::ProductFormat(KernelBuilder &b, PackedType type,
       dimensions(points.extents[1]), bound(b, type.getMetric(), dimensions),
       handleLayout(b) {
   Val needed = isQuantized ? ceilDiv(dimensions, kCodesPerStep) : dimensions;
-  segments = hasNarrowSums() ? max(ceilDiv(needed, kMostSegmentSteps), 1)
-                             : b.typed(1, b.index);
+  int64_t sliceSteps = kSliceBytes / (4 * panelPoints);
+  int64_t mostSteps = hasNarrowSums() ? kMostNarrowSteps : sliceSteps;
+  sliceSegments = sliceSteps / mostSteps;
+  segments = max(ceilDiv(needed, mostSteps), 1);
   segmentSteps = ceilDiv(needed, segments);
   steps = segments * segmentSteps;
   paddedSteps = roundUp(steps, kLanes);
@@ -162,6 +165,10 @@ RowEncoder::Encoded RowEncoder::encode(const Ptr &row, const Ptr &words,
                                        bool isNegated, int64_t offset) const {
   Type vector = KernelBuilder::lanesOf(b.f32, kLanes);
   Var squares = b.var(0, vector), errors = b.var(0, vector);
+  // Equal segments may need a few steps more than there are coordinates.
+  if (!format.isQuantized)
+    b.forRange(format.dimensions, format.steps,
+               [&](Val k) { words.as(b.f32).store(k, 0); });
   read(row, [&](Val k, Val x) {
     if (format.bound.isCentred())
       x = x - centre.load(k, kLanes);

@@ -15,7 +15,13 @@
 namespace trigon::cpu {
 
 /// The rows of a panel's header, each with an `f32` for every point.
-enum class Header : uint8_t { Scale, Residual, SmallestTerm, LargestTerm, Size };
+enum class Header : uint8_t {
+  Scale,
+  Residual,
+  SmallestTerm,
+  LargestTerm,
+  Size
+};
 
 struct ProductFormat {
   ProductFormat(KernelBuilder &b, PackedType type, const Array &points,
@@ -31,7 +37,9 @@ struct ProductFormat {
 
   Ptr getPanel(const Ptr &handle, const Val &firstPoint) const;
   Ptr getHeader(const Ptr &panel, Header row) const;
-  Ptr getWords(const Ptr &panel) const { return getHeader(panel, Header::Size); }
+  Ptr getWords(const Ptr &panel) const {
+    return getHeader(panel, Header::Size);
+  }
 
   KernelBuilder &b;
   bool isQuantized;
@@ -40,8 +48,10 @@ struct ProductFormat {
   int64_t lanes, tileRows, tileVectors, panelPoints;
 
   Val dimensions;
-  /// Narrow sums are widened after each segment; other sums have just one.
+  /// Sums stay in registers for a segment of steps. A slice of a panel is as
+  /// many segments as stay in the cache while all the queries pass.
   Val segments, segmentSteps, steps;
+  int64_t sliceSegments;
   /// The steps, rounded up to whole vectors of coordinates and of words.
   Val paddedSteps;
 

@@ -75,11 +75,15 @@ Val ProductTile::multiplyAdd(Val sum, Val points, Val query) const {
 }
 
 void ProductTile::multiply(const Ptr &queries, const Ptr &panel,
-                           const Ptr &products, const Ptr &zeros,
+                           const Val &firstSegment, const Ptr &products,
+                           const Ptr &zeros,
                            KernelBuilder::Body eachStep) const {
   int64_t lanes = format.lanes, rows = format.tileRows;
   Type word = format.isQuantized ? b.i32 : b.f32;
-  b.forRange(0, format.segments, [&](Val segment) {
+  Val end = format.sliceSegments == 1
+                ? firstSegment + 1
+                : min(firstSegment + format.sliceSegments, format.segments);
+  b.forRange(firstSegment, end, [&](Val segment) {
     Ptr starts = queries.as(word) + segment * (format.segmentSteps + 1) * rows;
     Ptr points = format.getWords(panel).as(word) +
                  segment * format.segmentSteps * format.panelPoints;
@@ -106,17 +110,25 @@ void ProductTile::multiply(const Ptr &queries, const Ptr &panel,
       }
     });
 
+    if (!format.hasNarrowSums()) {
+      b.ifRarely(segment != 0, [&] {
+        for (auto [number, sum] : llvm::enumerate(sums))
+          sum += products.load(number * lanes, lanes);
+      });
+      for (auto [number, sum] : llvm::enumerate(sums))
+        products.store(number * lanes, sum);
+      return;
+    }
+    // A branch here would make LLVM keep the totals on the stack as well.
     Ptr earlier(select(segment == 0, zeros.getAddress(), products.getAddress()),
                 word);
-    for (auto [number, variable] : llvm::enumerate(sums)) {
-      Val sum = variable;
-      if (format.hasNarrowSums()) {
-        Val wide = callOnRegister("llvm.x86.avx2.pmadd.wd",
-                                  "llvm.x86.avx512.pmaddw.d.512", b.i32,
-                                  {sum, b.typed(1, sum.getType())});
-        sum = wide + earlier.load(number * lanes, lanes);
-      }
-      products.store(number * lanes, sum);
+    for (auto [number, sum] : llvm::enumerate(sums)) {
+      Val narrow = sum, ones = b.typed(1, narrow.getType());
+      Val wide =
+          callOnRegister("llvm.x86.avx2.pmadd.wd",
+                         "llvm.x86.avx512.pmaddw.d.512", b.i32, {narrow, ones});
+      products.store(number * lanes,
+                     wide + earlier.load(number * lanes, lanes));
     }
   });
 }

@@ -19,11 +19,12 @@ public:
   /// Copies an encoded query to its place among those of a tile.
   void interleave(const Ptr &words, const Ptr &place) const;
 
-  /// Leaves a row of products for each query: `f32`, or `i32` if quantised.
-  /// `zeros` is as large, and never written.
-  /// `eachStep` runs once a step, where the product leaves issue slots free.
-  void multiply(const Ptr &queries, const Ptr &panel, const Ptr &products,
-                const Ptr &zeros, KernelBuilder::Body eachStep) const;
+  /// Multiplies the slice that begins at `firstSegment`. The last slice leaves
+  /// a row of products for each query: `f32`, or `i32` if quantised. `zeros` is
+  /// as large as those. `eachStep` runs where the product has issue slots free.
+  void multiply(const Ptr &queries, const Ptr &panel, const Val &firstSegment,
+                const Ptr &products, const Ptr &zeros,
+                KernelBuilder::Body eachStep) const;
 
 private:
   mlir::Type getSumElement() const;

@@ -85,7 +85,8 @@ public:
   int64_t getStateBytes() const override { return 2 * sizeof(int64_t); }
 
   void begin(const Stream &stream) override {
-    Heap first = getResult(stream.row), spare = getSpare(stream.row, stream.part);
+    Heap first = getResult(stream.row),
+         spare = getSpare(stream.row, stream.part);
     Val isFirst = stream.part == 0;
     Ptr addresses = stream.state.as(b.pointer);
     addresses.store(0, select(isFirst, first.values.getAddress(),
@@ -100,13 +101,12 @@ public:
   void offer(const Stream &stream, Val column, Val scores, Val keep,
              Val active) override {
     Heap heap = getHeap(stream);
+    if (!scores.isVector())
+      return b.ifThen(keep, [&] { heap.offer({scores, column.to(b.i64)}, k); });
     // Columns rise, so a tie can only take a vacant entry.
     Candidate top = heap.get(0);
     Val wins = isBetter(direction, scores, top.value);
     wins = (wins | (top.index == kVacant)) & both(keep, active);
-    if (!scores.isVector())
-      return b.ifThen(wins,
-                      [&] { heap.replaceTop({scores, column.to(b.i64)}, k); });
     b.ifRarely(any(wins), [&] {
       b.forEachBit(maskBits(wins), [&](Val lane) {
         heap.offer({scores.lane(lane), (column + lane).to(b.i64)}, k);

@@ -22,9 +22,10 @@ struct Stream {
   Ptr state;
 };
 
-/// A consumer gives begin, offer, end and finish; a kernel gives the loops. Rows
-/// are cut into parts that different threads may take, and each stream must be
-/// offered its columns in rising order.
+/// A consumer gives begin, offer, end and finish; a kernel gives the loops.
+/// Rows are cut into parts that different threads may take, and each stream
+/// must be offered its columns in rising order. Only a selection takes single
+/// values in any order.
 class Sink {
 public:
   /// Cuts the rows into about `wantedParts`, unless the consumer fixes them.

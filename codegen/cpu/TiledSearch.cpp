@@ -95,7 +95,8 @@ void cpu::emitTiledSearch(KernelBuilder &b, SearchOp op,
   Ptr panels = b.addressOf(op.getPacked()).as(element);
   Val fitting = kBlockBytes / (dimensions * getStorageBytes(element) + 1);
   Grid grid(b, search.getSinkOperands(),
-            {tile.rows, kLeastRows, min(fitting, kMostRows), dimensions + 1});
+            {tile.rows, kLeastRows,
+             max(min(fitting, kMostRows), kLeastCachedRows), dimensions + 1});
   Layout scratch(b);
   Layout::Field block = scratch.add(element, grid.getBlockRows() * dimensions);
 
