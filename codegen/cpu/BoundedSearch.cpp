@@ -38,6 +38,11 @@ constexpr int64_t kResidualWeight = 0, kNormWeight = 1, kThreshold = 2,
                   kInverseScale = 3, kSquaredNorm = 4, kResidual = 5,
                   kQueryFields = 6;
 
+/// A panel's header. Only the norm's term is used in `f32`.
+struct PointTerms {
+  Val scale, residual, normTerm;
+};
+
 class BoundedSearch {
 public:
   BoundedSearch(KernelBuilder &b, SearchOp op, const Capabilities &cpu)
@@ -60,10 +65,12 @@ private:
   void encodeQueries(const Task &task);
   void setTerms(const Val &slot, const Stream &stream);
   void testPanel(const Task &task, const Val &first, const Val &isSeeding);
-  void testRow(const Val &slot, const Ptr &row, const Ptr &panel,
-               const Val &isSeeding);
+  PointTerms loadTerms(const Ptr &panel);
+  Val estimate(const Val &slot, const Ptr &row, const PointTerms &points);
+  void testTile(const Val &firstSlot, const Ptr &ofTile, const Ptr &panel);
+  void seedTile(const Val &firstSlot, const Ptr &ofTile, const Ptr &panel);
+  void setAlive(const Val &slot, const Val &mask);
   void skipSeeds(const Task &task, const Val &isSeeding);
-  Val findSeedCut(const Val &scores);
   Val listSurvivors(const Task &task, const Val &first);
   Val applyMask(const Val &row, const Val &first, const Val &bits);
   void verify(const Task &task, const Val &first, const Val &count);
@@ -78,41 +85,35 @@ private:
   Layout scratch;
   RowEncoder encoder;
   Grid grid;
-  /// The k of a selection; null otherwise.
+  /// The k of a selection; else zero.
   Val seeds;
 
   // The task's scratch.
-  Ptr words, queries, fields, products, zeros, alive, seeded, survivors,
-      distances;
+  Ptr words, queries, fields, products, alive, seeded, survivors, distances;
 };
 } // namespace
 
 void BoundedSearch::emit() {
-  Val isSeeded = b.typed(0, b.i1);
-  if (!search.op.getLimit()) {
+  seeds = b.typed(0, b.index);
+  if (!search.op.getLimit())
     seeds = b.array(search.op.getOuts().front()).extents.back();
-    isSeeded = seeds <= format.panelPoints / 2;
-  }
+  Val isSeeded = lessUnsigned(seeds - 1, format.panelPoints / 2);
   Val rows = grid.getBlockRows(), pairs = rows * format.panelPoints + together;
-  int64_t tilePairs = format.tileRows * format.panelPoints;
+  Type bits = b.getOpBuilder().getIntegerType(format.panelPoints);
   Type product = format.isQuantized ? b.i32 : b.f32;
   std::pair<Ptr *, Layout::Field> arrays[] = {
       {&words, scratch.add(b.i32, format.paddedSteps)},
       {&queries, scratch.add(b.i32, rows * tile.getQueryWords())},
       {&fields, scratch.add(b.f32, rows * kQueryFields)},
       {&products, scratch.add(product, pairs)},
-      {&zeros, scratch.add(b.i32, tilePairs)},
-      {&alive, scratch.add(b.i64, rows + kScannedRows)},
-      {&seeded, scratch.add(b.i64, rows)},
+      {&alive, scratch.add(bits, rows + kScannedRows)},
+      {&seeded, scratch.add(bits, rows)},
       {&survivors, scratch.add(b.i32, pairs)},
       {&distances, scratch.add(search.distanceType, pairs)}};
 
   grid.run(scratch, [&](const Task &task) {
     for (auto &[array, field] : arrays)
       *array = field.in(task.scratch);
-    b.forRange(0, tilePairs, [&](Val at) { zeros.store(at, 0); });
-    b.forRange(0, task.rows + kScannedRows,
-               [&](Val slot) { alive.store(slot, 0); });
     encodeQueries(task);
 
     Var scored = b.var(0), next = b.var(task.firstColumn);
@@ -141,17 +142,6 @@ void BoundedSearch::skipSeeds(const Task &task, const Val &isSeeding) {
         isSeeding, [&] { seeded.store(slot, bits); },
         [&] { alive.store(slot, bits & ~seeded[slot]); });
   });
-}
-
-/// The k-th highest of the distinct scores.
-Val BoundedSearch::findSeedCut(const Val &scores) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  Var cut = b.var(kInfinity, b.f32);
-  b.forRange(0, seeds, [&](Val) {
-    cut = reduceLanes(select(scores < cut, scores, -kInfinity),
-                      [](Val lhs, Val rhs) { return max(lhs, rhs); });
-  });
-  return cut;
 }
 
 /// The last tile is filled with copies of the last query.
@@ -191,32 +181,57 @@ void BoundedSearch::setTerms(const Val &slot, const Stream &stream) {
   query.store(kThreshold, terms.threshold * inverse);
 }
 
-/// Sets the bits of the panel's points that the query in `slot` cannot drop.
-void BoundedSearch::testRow(const Val &slot, const Ptr &row, const Ptr &panel,
-                            const Val &isSeeding) {
-  int64_t lanes = format.panelPoints;
-  Ptr query = fields + slot * kQueryFields;
-  auto header = [&](Header name) {
-    return format.getHeader(panel, name).load(0, lanes);
+PointTerms BoundedSearch::loadTerms(const Ptr &panel) {
+  auto load = [&](Header row) {
+    return format.getHeader(panel, row).load(0, format.panelPoints);
   };
-  Val normTerm = header(direction == Direction::Smallest ? Header::SmallestTerm
-                                                         : Header::LargestTerm);
-  Val score = row.load(0, lanes);
+  return {load(Header::Scale), load(Header::Residual),
+          load(direction == Direction::Smallest ? Header::SmallestTerm
+                                                : Header::LargestTerm)};
+}
+
+/// The bound's left side without the residuals: higher for a better pair.
+Val BoundedSearch::estimate(const Val &slot, const Ptr &row,
+                            const PointTerms &points) {
+  Val score = row.load(0, format.panelPoints);
   if (format.isQuantized)
-    score = score.to(b.f32) * header(Header::Scale);
-  score = fma(normTerm, query[kNormWeight], score);
-  Var cut = b.var(query[kThreshold]),
-      residualWeight = b.var(query[kResidualWeight]);
-  if (!seeds.isNull())
-    b.ifRarely(isSeeding, [&] {
-      cut = findSeedCut(score);
-      residualWeight = 0;
+    score = score.to(b.f32) * points.scale;
+  return fma(points.normTerm, fields[slot * kQueryFields + kNormWeight], score);
+}
+
+void BoundedSearch::setAlive(const Val &slot, const Val &mask) {
+  alive.store(slot, mask.bitcast(alive.getElementType()));
+}
+
+/// Marks the points that the tile's queries cannot drop.
+void BoundedSearch::testTile(const Val &firstSlot, const Ptr &ofTile,
+                             const Ptr &panel) {
+  PointTerms points = loadTerms(panel);
+  for (int64_t row : llvm::seq(format.tileRows)) {
+    Val slot = firstSlot + row;
+    Ptr query = fields + slot * kQueryFields;
+    Val score = estimate(slot, ofTile + row * format.panelPoints, points);
+    if (format.isQuantized)
+      score = fma(points.residual, query[kResidualWeight], score);
+    setAlive(slot, !(score < query[kThreshold]));
+  }
+}
+
+/// Marks the points with the k highest estimates, for each query of the tile.
+void BoundedSearch::seedTile(const Val &firstSlot, const Ptr &ofTile,
+                             const Ptr &panel) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  b.forRange(0, format.tileRows, [&](Val row) {
+    Val slot = firstSlot + row;
+    PointTerms points = loadTerms(panel);
+    Val scores = estimate(slot, ofTile + row * format.panelPoints, points);
+    Var cut = b.var(kInfinity, b.f32);
+    b.forRange(0, seeds, [&](Val) {
+      cut = reduceLanes(select(scores < cut, scores, -kInfinity),
+                        [](Val lhs, Val rhs) { return max(lhs, rhs); });
     });
-  if (format.isQuantized)
-    score = fma(header(Header::Residual), residualWeight, score);
-  Val isAlive = !(score < cut);
-  Type bits = b.getOpBuilder().getIntegerType(lanes);
-  (alive + slot).as(bits).store(0, isAlive.bitcast(bits));
+    setAlive(slot, scores >= cut);
+  });
 }
 
 void BoundedSearch::testPanel(const Task &task, const Val &first,
@@ -239,18 +254,19 @@ void BoundedSearch::testPanel(const Task &task, const Val &first,
     b.forRange(0, task.rows, format.tileRows, [&](Val slot) {
       Ptr ofTile = products + slot * rowStride;
       tile.multiply(queries + slot * tile.getQueryWords(), panel, segment,
-                    ofTile, zeros, [&] {
+                    ofTile, [&] {
                       next.as(b.i8).prefetch(fetched, 2);
                       fetched += pace;
                     });
-      Val finished = select(end == format.segments,
-                            min(task.rows - slot, format.tileRows), 0);
-      b.forRange(0, finished, [&](Val row) {
-        testRow(slot + row, ofTile + row * format.panelPoints, panel,
-                isSeeding);
+      b.ifThen(end == format.segments, [&] {
+        b.ifThen(
+            isSeeding, [&] { seedTile(slot, ofTile, panel); },
+            [&] { testTile(slot, ofTile, panel); });
       });
     });
   });
+  alive.store(task.rows,
+              b.typed(0, alive.getElementType()).spread(kScannedRows));
 }
 
 /// Clears the bits of the pairs that the score would not keep.
@@ -281,7 +297,8 @@ Val BoundedSearch::listSurvivors(const Task &task, const Val &first) {
   b.forRange(0, task.rows, kScannedRows, [&](Val firstSlot) {
     b.forEachBit(
         maskBits(alive.load(firstSlot, kScannedRows) != 0), [&](Val next) {
-          Val slot = firstSlot + next, bits = alive[slot] & present;
+          Val slot = firstSlot + next,
+              bits = alive[slot].toUnsigned(b.i64) & present;
           if (hasIndependentMask(search.op))
             bits = applyMask(task.firstRow + slot, first, bits);
           wanted = wanted | bits;

@@ -2,6 +2,8 @@
 
 #include "trigon/codegen/cpu/ProductTile.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
 using namespace mlir;
 using namespace trigon;
 using namespace trigon::cpu;
@@ -52,6 +54,14 @@ Val ProductTile::callOnRegister(StringRef avx2, StringRef avx512, Type element,
                      KernelBuilder::lanesOf(element, lanes), operands);
 }
 
+Val ProductTile::widen(const Val &sum) const {
+  if (!format.hasNarrowSums())
+    return sum;
+  return callOnRegister("llvm.x86.avx2.pmadd.wd",
+                        "llvm.x86.avx512.pmaddw.d.512", b.i32,
+                        {sum, b.typed(1, sum.getType())});
+}
+
 /// `points` and `query` are words.
 Val ProductTile::multiplyAdd(Val sum, Val points, Val query) const {
   if (!format.isQuantized)
@@ -76,7 +86,6 @@ Val ProductTile::multiplyAdd(Val sum, Val points, Val query) const {
 
 void ProductTile::multiply(const Ptr &queries, const Ptr &panel,
                            const Val &firstSegment, const Ptr &products,
-                           const Ptr &zeros,
                            KernelBuilder::Body eachStep) const {
   int64_t lanes = format.lanes, rows = format.tileRows;
   Type word = format.isQuantized ? b.i32 : b.f32;
@@ -110,25 +119,19 @@ void ProductTile::multiply(const Ptr &queries, const Ptr &panel,
       }
     });
 
-    if (!format.hasNarrowSums()) {
-      b.ifRarely(segment != 0, [&] {
-        for (auto [number, sum] : llvm::enumerate(sums))
-          sum += products.load(number * lanes, lanes);
-      });
-      for (auto [number, sum] : llvm::enumerate(sums))
-        products.store(number * lanes, sum);
-      return;
-    }
-    // A branch here would make LLVM keep the totals on the stack as well.
-    Ptr earlier(select(segment == 0, zeros.getAddress(), products.getAddress()),
-                word);
-    for (auto [number, sum] : llvm::enumerate(sums)) {
-      Val narrow = sum, ones = b.typed(1, narrow.getType());
-      Val wide =
-          callOnRegister("llvm.x86.avx2.pmadd.wd",
-                         "llvm.x86.avx512.pmaddw.d.512", b.i32, {narrow, ones});
-      products.store(number * lanes,
-                     wide + earlier.load(number * lanes, lanes));
-    }
+    SmallVector<Var, 24> totals;
+    for (const Var &sum : sums)
+      totals.push_back(b.var(widen(sum)));
+    // Volatile, or LLVM would carry the totals through the loop, and spill
+    // them.
+    b.ifThen(segment != 0, [&] {
+      for (auto [number, total] : llvm::enumerate(totals))
+        total +=
+            b.make<LLVM::LoadOp>(KernelBuilder::lanesOf(word, lanes),
+                                 (products + number * lanes).getAddress().get(),
+                                 4 * lanes, /*isVolatile=*/true);
+    });
+    for (auto [number, total] : llvm::enumerate(totals))
+      products.store(number * lanes, total);
   });
 }

@@ -20,14 +20,14 @@ public:
   void interleave(const Ptr &words, const Ptr &place) const;
 
   /// Multiplies the slice that begins at `firstSegment`. The last slice leaves
-  /// a row of products for each query: `f32`, or `i32` if quantised. `zeros` is
-  /// as large as those. `eachStep` runs where the product has issue slots free.
+  /// a row of products for each query: `f32`, or `i32` if quantised.
+  /// `eachStep` runs where the product has issue slots free.
   void multiply(const Ptr &queries, const Ptr &panel, const Val &firstSegment,
-                const Ptr &products, const Ptr &zeros,
-                KernelBuilder::Body eachStep) const;
+                const Ptr &products, KernelBuilder::Body eachStep) const;
 
 private:
   mlir::Type getSumElement() const;
+  Val widen(const Val &sum) const;
   Val multiplyAdd(Val sum, Val points, Val query) const;
   Val callOnRegister(llvm::StringRef avx2, llvm::StringRef avx512,
                      mlir::Type element, llvm::ArrayRef<Val> operands) const;
