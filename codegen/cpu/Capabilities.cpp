@@ -16,8 +16,10 @@ static StringMap<bool> getFeatures(StringRef cpu) {
   if (X86::parseArchX86(cpu) != X86::CK_None)
     X86::getFeaturesForCPU(cpu, names);
   StringMap<bool> features;
-  for (StringRef name : names)
+  for (StringRef name : names) {
     features[name] = true;
+    X86::updateImpliedFeatures(name, true, features);
+  }
   return features;
 }
 
