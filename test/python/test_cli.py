@@ -204,19 +204,29 @@ def test_exit_status(trigon, line, status, message):
     assert message in trigon(*line.split(), status=status)
 
 
-def call_from_c(source_dir, include, lib):
-    """Links examples/call_knn.c against ./libknn.so, and runs it."""
+def compile_c(source, prefix, library):
+    """Leaves ./a.out, linked with the runtime under `prefix`."""
     execute(
-        *("cc", "-std=c11", "-Wall", "-Werror", source_dir / "examples/call_knn.c"),
-        *("-I.", f"-I{include}", "./libknn.so", f"-L{lib}", f"-Wl,-rpath,{lib}"),
-        *("-lTrigonRuntime", "-o", "call_knn"),
+        *("cc", "-std=c11", "-Wall", "-Werror", source, "-I.", f"-I{prefix}/include"),
+        *(f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", library, "-lTrigonRuntime"),
     )
-    assert execute("./call_knn").splitlines()[:2] == ["point 2 at 1", "point 0 at 5"]
+
+
+def call_from_c(source_dir, prefix):
+    compile_c(source_dir / "examples/call_knn.c", prefix, "./libknn.so")
+    assert execute("./a.out").splitlines()[:2] == ["point 2 at 1", "point 0 at 5"]
+
+
+def test_c_compiles_in_the_process(trigon, source_dir, build_dir):
+    compile_c(source_dir / "examples/evaluate.c", build_dir, "-lTrigon")
+    assert execute("./a.out", "sum(T(arange(5)) * x)", "1.5") == "15\n"
+    assert "formula.tg:2:" in execute("./a.out", "x + y", "1", status=1)
+    assert "division by zero" in execute("./a.out", "T(1 // i64(x))", "0", status=1)
 
 
 def test_a_library_is_called_from_c(trigon, target, source_dir, build_dir):
     trigon("build", "knn", "--target", target, "-o", "libknn.so")
-    call_from_c(source_dir, build_dir / "include", build_dir / "lib")
+    call_from_c(source_dir, build_dir)
 
 
 @pytest.mark.parametrize("kind", ["cpu", "cuda"])
@@ -271,7 +281,7 @@ def test_an_installed_tree_works_on_its_own(trigon, tmp_path, source_dir, build_
     assert str(build_dir) not in execute("ldd", command)
     assert "[1, 2]" in execute(command, "run", "p.tg:floats", "x=[1,2]")
     execute(command, "build", "knn", "-o", "libknn.so")
-    call_from_c(source_dir, prefix / "include", prefix / "lib")
+    call_from_c(source_dir, prefix)
 
     script = "import trigon; print(trigon.compile('p.tg', target='cuda-sim').floats([1]))"
     environment = {**os.environ, "PYTHONPATH": str(prefix / "python")}
