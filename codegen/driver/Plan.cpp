@@ -187,7 +187,8 @@ frontend::FunctionInfo trigon::getFunctionInfo(func::FuncOp function) {
 
 std::string trigon::formatSignature(const frontend::FunctionInfo &function) {
   auto format = [](const frontend::ParameterInfo &parameter) {
-    return parameter.name + ": " + parameter.annotation;
+    return parameter.name + ": " + parameter.annotation +
+           (parameter.defaultValue ? " = " + *parameter.defaultValue : "");
   };
   return function.name + "(" +
          llvm::join(llvm::map_range(function.parameters, format), ", ") + ")";

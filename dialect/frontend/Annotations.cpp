@@ -14,7 +14,7 @@ std::optional<Element> resolveElement(Emitter &ir, Location at,
                                       const ast::Type &type) {
   std::optional<Element> element = parseElement(type.element);
   if (type.isHandle())
-    ir.error(at) << "'" << type.element << "' is not supported yet";
+    ir.refuse(at, type.element);
   else if (!element)
     ir.error(at) << "expected an element type (f16, bf16, f32, f64, i8, u8, "
                     "i32, i64, int or bool), but found '"

@@ -111,7 +111,7 @@ Object Evaluator::evaluateName(StringRef name) {
     return ir.error() << "'" << name
                       << "' has no value yet; give it one before this";
   if (isUnsupported(name))
-    return ir.error() << "'" << name << "' is not supported yet";
+    return ir.refuse(ir.location, name);
   if (name == "np" || name == "numpy" || name == "math")
     return ir.error() << "there are no modules; leave out '" << name << ".'";
   if (name == "range")

@@ -17,7 +17,28 @@ using namespace trigon::frontend;
 
 using TypeBindings = llvm::StringMap<std::string>;
 
-static FunctionInfo describe(const ast::Function &function) {
+/// Spells a number or a bool, or a constant that is defined as one.
+static std::optional<std::string> spellLiteral(const ast::Module &syntax,
+                                               const ast::Expr *expr) {
+  using Kind = ast::Expr::Kind;
+  if (expr->kind == Kind::Name && syntax.globals.contains(expr->text))
+    expr = syntax.globals.at(expr->text);
+  if (expr->kind == Kind::Integer)
+    return std::to_string(expr->integer);
+  if (expr->kind == Kind::Bool)
+    return expr->text.str();
+  bool isNegated = expr->kind == Kind::Unary && expr->text == "-";
+  const ast::Expr &size = isNegated ? *expr->operands.front() : *expr;
+  if (size.kind != Kind::Float &&
+      (size.kind != Kind::Name || size.text != "inf"))
+    return std::nullopt;
+  std::string text = (isNegated ? "-" : "") + size.text.str();
+  llvm::erase(text, '_');
+  return text;
+}
+
+static FunctionInfo describe(const ast::Module &syntax,
+                             const ast::Function &function) {
   FunctionInfo info{function.name.str(), function.doc};
   info.isEntry = true;
   for (const ast::Parameter &parameter : function.parameters) {
@@ -33,6 +54,12 @@ static FunctionInfo describe(const ast::Function &function) {
     described.element = type->element == "int" ? "i64" : type->element;
     if (!type->extents.empty() && !type->isHandle())
       described.rank = type->extents.size();
+    else if (parameter.defaultValue)
+      described.defaultValue = spellLiteral(syntax, parameter.defaultValue);
+    // As in Python, only the last parameters can be left out.
+    if (!described.defaultValue)
+      for (ParameterInfo &earlier : info.parameters)
+        earlier.defaultValue.reset();
     if (type->isVariable() &&
         !llvm::is_contained(info.typeVariables, described.element))
       info.typeVariables.push_back(described.element);
@@ -51,6 +78,7 @@ public:
         builder(location.getContext()), ir(*body, location) {}
 
   OwningOpRef<func::FuncOp> build(const TypeBindings &types);
+  bool hasRefused() const { return ir.hasRefused(); }
 
 private:
   std::optional<Element> getElement(const ast::Type &type,
@@ -190,7 +218,7 @@ static OwningOpRef<ModuleOp>
 buildModule(const ast::Module &syntax,
             ArrayRef<const ast::Function *> functions,
             const TypeBindings &types) {
-  syntax.file.getContext()->loadDialect<TrigonDialect, func::FuncDialect>();
+
   OwningOpRef<ModuleOp> module = ModuleOp::create(syntax.locate({}));
   bool hasFailed = false;
   for (const ast::Function *function : functions) {
@@ -206,8 +234,9 @@ buildModule(const ast::Module &syntax,
 
 Program::Program(std::unique_ptr<ast::Module> syntax, MLIRContext &context)
     : syntax(std::move(syntax)), context(context) {
+  context.loadDialect<TrigonDialect, func::FuncDialect>();
   for (const ast::Function *function : this->syntax->functions)
-    infos.push_back(describe(*function));
+    infos.push_back(describe(*this->syntax, *function));
 }
 
 Program::~Program() = default;
@@ -244,6 +273,13 @@ OwningOpRef<ModuleOp> Program::build(StringRef name,
       << syntax->file.getValue() << " has no function '" << name << "'"
       << suggest(name, names);
   return {};
+}
+
+bool Program::isUnsupported(StringRef name) const {
+  ScopedDiagnosticHandler silence(&context,
+                                  [](Diagnostic &) { return success(); });
+  EntryBuilder builder(*syntax, *syntax->globals.at(name)->function);
+  return !builder.build({}) && builder.hasRefused();
 }
 
 OwningOpRef<ModuleOp> Program::buildAll(const TypeBindings &types) const {

@@ -27,6 +27,8 @@ struct ParameterInfo {
   std::string element;
   /// None for a scalar.
   std::optional<int64_t> rank;
+  /// The default of a scalar, if it is a literal: "10", "-0.5", "inf", "True".
+  std::optional<std::string> defaultValue;
 };
 
 struct FunctionInfo {
@@ -52,6 +54,10 @@ public:
   /// `types` binds type variables ("T" to "f64"); the default is f32.
   mlir::OwningOpRef<mlir::ModuleOp>
   build(llvm::StringRef name, const llvm::StringMap<std::string> &types) const;
+
+  /// Whether the entry function gets as far as a built-in that is only
+  /// reserved. Reports nothing.
+  bool isUnsupported(llvm::StringRef name) const;
 
   /// Every entry function in one module.
   mlir::OwningOpRef<mlir::ModuleOp>

@@ -160,6 +160,10 @@ void Parser::parseParameter(ast::Function &function, bool mayBeAnnotated) {
     parameter.type = parseType();
   if (accept("="))
     parameter.defaultValue = parseExpression();
+  else if (!function.parameters.empty() &&
+           function.parameters.back().defaultValue)
+    fail(name.position, "expected a default for '" + name.text +
+                            "', since the parameter before it has one");
   function.parameters.push_back(std::move(parameter));
 }
 

@@ -124,8 +124,7 @@ template <Direction direction>
 static Object emitTopK(const Call &call) {
   Emitter &ir = call.ir;
   if (call.has(3))
-    return ir.error(call.arguments[3].location)
-           << "'segments' is not supported yet";
+    return ir.refuse(call.arguments[3].location, "segments");
   if (!ir.expectHost(call.name) || !call.expect(0, Wanted::numbers().array()))
     return {};
   Value k = call.getInteger(1);

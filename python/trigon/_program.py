@@ -99,6 +99,7 @@ class Function:
                     parameter.name + "_" * keyword.iskeyword(parameter.name),
                     inspect.Parameter.POSITIONAL_OR_KEYWORD,
                     annotation=_Annotation(parameter.annotation),
+                    default=parameter.default_value,
                 )
                 for parameter in self._parameters
             ]
@@ -129,9 +130,11 @@ class Function:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if kwargs or len(args) != len(self._parameters):
             try:
-                args = self.__signature__.bind(*args, **kwargs).args
+                bound = self.__signature__.bind(*args, **kwargs)
             except TypeError as error:
                 raise ArgumentsError(f"{self.__name__}{self.__signature__}: {error}") from None
+            bound.apply_defaults()
+            args = bound.args
         device = _values.Device(args)
         arguments, types = self._convert(args, device)
         specialization = self._specialize(types)

@@ -1,6 +1,8 @@
 """Python's values as arguments, and results as Python's values."""
 
+import ast
 import ctypes
+import inspect
 import sys
 from dataclasses import dataclass
 from typing import Any
@@ -36,6 +38,13 @@ class Parameter:
     annotation: str
     type: str  # An element type, or a type variable.
     rank: int | None  # None for a scalar.
+    default: str | None  # The text of a literal.
+
+    @property
+    def default_value(self) -> Any:
+        if self.default is None:
+            return inspect.Parameter.empty
+        return float(self.default) if "inf" in self.default else ast.literal_eval(self.default)
 
     def error(self, problem: str) -> Error:
         return Error(f"argument '{self.name}' ({self.annotation}): {problem}")

@@ -1,7 +1,10 @@
 """Branches, loops, functions, and programs that combine them."""
 
 import numpy as np
+import pytest
 from conformance import Twin, whole_numbers
+
+import trigon
 
 
 def test_jumps(target):
@@ -133,3 +136,23 @@ def test_classifier(target):
     """
     queries, points = (whole_numbers((n, 6), np.uint8, 0, 256, seed=n) for n in (17, 150))
     Twin(target, source).agrees(queries, points, whole_numbers(150, np.int64, 0, 4), 4, 7)
+
+
+def test_defaults(target):
+    source = """
+        LIMIT = 1_000
+
+        def f(x: T[n], k: int = LIMIT, low: T = -inf, scale: f64 = -2.5e-1, flip: bool = False):
+            return maximum(x, low), k, scale, flip
+    """
+    twin = Twin(target, source)
+    twin.agrees(whole_numbers(3, np.float64))
+    twin.agrees(whole_numbers(3, np.float64), 2, 0.5)
+
+
+def test_a_reserved_name_spares_other_functions(target):
+    source = "def g(x: f32[n]): return sort(x)\ndef f(x: f32): return -x"
+    program = trigon.compile(source, target=target)
+    assert program.f(2) == -2
+    with pytest.raises(trigon.CompileError, match="'sort' is not supported"):
+        program.g(whole_numbers(3))

@@ -76,7 +76,8 @@ const char *trigon_program_describe(const TrigonProgram *program) {
       parameters.push_back(json::Object{{"name", parameter.name},
                                         {"annotation", parameter.annotation},
                                         {"type", parameter.element},
-                                        {"rank", parameter.rank}});
+                                        {"rank", parameter.rank},
+                                        {"default", parameter.defaultValue}});
     functions.push_back(json::Object{{"name", function.name},
                                      {"doc", json::fixUTF8(function.doc)},
                                      {"type_variables", function.typeVariables},

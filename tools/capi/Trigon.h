@@ -45,9 +45,10 @@ void trigon_program_destroy(TrigonProgram *program);
 ///
 ///   [{"name": "knn", "doc": "...", "type_variables": ["T"],
 ///     "parameters": [{"name": "queries", "annotation": "T[m, d]",
-///                     "type": "T", "rank": 2}, ...]}, ...]
+///                     "type": "T", "rank": 2, "default": null}, ...]}, ...]
 ///
-/// A scalar's rank is null.
+/// A scalar's rank is null, and its default, if it has one, is a literal's
+/// text.
 const char *trigon_program_describe(const TrigonProgram *program);
 
 /// Gives TRIGON_VARIANT_ERROR unless a variant has this name.

@@ -103,7 +103,7 @@ static Error checkNames(const Options &options, const FunctionInfo &function) {
       return makeUsageError("there is no parameter '{0}' in {1}", name,
                             formatSignature(function));
   for (const ParameterInfo &parameter : function.parameters)
-    if (!options.arguments.contains(parameter.name))
+    if (!options.arguments.contains(parameter.name) && !parameter.defaultValue)
       return makeUsageError("the argument '{0}' of {1} is missing",
                             parameter.name, formatSignature(function));
   return checkTypeVariables(options.types, function);
@@ -132,7 +132,9 @@ readArguments(const Options &options, const FunctionInfo &function,
               TypeBindings &types) {
   std::vector<Argument> arguments;
   for (const ParameterInfo &parameter : function.parameters) {
-    StringRef text = options.arguments.at(parameter.name);
+    auto given = options.arguments.find(parameter.name);
+    StringRef text = given == options.arguments.end() ? *parameter.defaultValue
+                                                      : given->second;
     arguments.push_back({&parameter, text, formats::looksLikeLiteral(text)});
     if (Error error = arguments.back().read())
       return error;
