@@ -127,7 +127,6 @@ void TrigonContext::checkRecord() {
   if (void *onDevice = call->deviceRecord.address())
     call->place.device->download(&record, onDevice, sizeof record);
   if (int64_t message = std::atomic_ref(record.faultMessage).load())
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): kernels swap integers.
     fail(TRIGON_FAULT, formatMessage(reinterpret_cast<const char *>(message),
                                      record.faultValues));
 }

@@ -42,8 +42,8 @@ constexpr int oldestDriver = 12000;
   X(cuStreamSynchronize, Handle)
 
 struct Driver {
-  // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
 #define TRIGON_DECLARE(name, ...) Result (*name)(__VA_ARGS__) = nullptr;
+  // NOLINTNEXTLINE(readability-identifier-naming): the driver's names.
   TRIGON_CUDA_FUNCTIONS(TRIGON_DECLARE)
 #undef TRIGON_DECLARE
 };
