@@ -51,10 +51,11 @@ def Trigon_FoldOp : Trigon_Op<"fold", [RecursiveMemoryEffects]> {
   let summary = "Reduces `extent` terms to a scalar, in the one exact order";
   let description = [{
     This is the loop of a metric. Term k goes to accumulator k mod 16, in rising
-    k, in the result's type; a float sum whose term is an `arith.mulf` uses a
-    fused multiply-add. Then accumulator i takes in accumulator i + 8, and
-    likewise for 4, 2 and 1. A float result of zero is +0. So the result has
-    the same bits on every target. No terms give the combiner's identity.
+    k, in the result's type; a float sum whose term is an `arith.mulf`, or the
+    `math.absf` of one, uses a fused multiply-add. Then accumulator i takes in
+    accumulator i + 8, and likewise for 4, 2 and 1. A float result of zero is
+    +0. So the result has the same bits on every target. No terms give the
+    combiner's identity.
   }];
   let arguments = (ins Trigon_Combiner:$combiner, Index:$extent);
   let results = (outs Trigon_Element:$result);
@@ -104,8 +105,8 @@ def Trigon_GroupSumOp : Trigon_ArrayOp<"group_sum"> {
   let description = [{
     The input is `[n]` or `[n, d]`, and the result `[groups]` or `[groups, d]`.
     A label outside the result is skipped. Floats are summed in `f64`, in an
-    order that depends on the labels alone, and rounded once to the result's
-    type. Integers are `i64`.
+    order that depends only on the labels, the shapes and the target, and
+    rounded once to the result's type. Integers are `i64`.
   }];
   let arguments = (ins Trigon_Array:$input, Trigon_Array:$labels,
                        Trigon_Array:$outs);

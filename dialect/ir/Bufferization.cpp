@@ -127,7 +127,7 @@ static void attachArrayOpModels(MLIRContext &context) {
 void trigon::registerBufferizationModels(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, TrigonDialect *) {
     attachArrayOpModels<DistanceOp, GroupSumOp, HistogramOp, MapOp, ReduceOp,
-                        ScanOp, SearchOp, SweepOp, TopKOp>(*context);
+                        ScanOp, SearchOp, SortOp, SweepOp, TopKOp>(*context);
     PackOp::attachInterface<PackModel>(*context);
   });
 }

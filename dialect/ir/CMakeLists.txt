@@ -14,5 +14,6 @@ trigon_library(TrigonDialect
   Canonicalization.cpp
   ExecutionOps.cpp
   SearchOps.cpp
+  SortOps.cpp
   TrigonDialect.cpp
   Verification.cpp)

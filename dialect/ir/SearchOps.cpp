@@ -99,14 +99,26 @@ static LogicalResult verifyMask(Operation *op, Value mask, ShapedType input) {
                      IntegerType::get(op->getContext(), 1));
 }
 
+static LogicalResult verifySegments(Operation *op, Value segments) {
+  return verifyArray(op, "the segments", segments, kAny,
+                     IntegerType::get(op->getContext(), 64));
+}
+
 LogicalResult TopKOp::verify() {
   ShapedType input = getInput().getType();
   if (input.getRank() == 0)
     return emitOpError() << "needs an axis, but the input has rank 0";
   if (failed(verifyMask(*this, getMask(), input)))
     return failure();
-  return verifySelection(*this, getOuts(), input.getShape().drop_back(),
-                         input.getElementType());
+  if (!getSegments())
+    return verifySelection(*this, getOuts(), input.getShape().drop_back(),
+                           input.getElementType());
+  if (input.getRank() != 1)
+    return emitOpError() << "cuts a flat input into segments, but got "
+                         << input;
+  if (failed(verifySegments(*this, getSegments())))
+    return failure();
+  return verifySelection(*this, getOuts(), kAny, input.getElementType());
 }
 
 LogicalResult WithinOp::verify() {
@@ -177,6 +189,13 @@ static LogicalResult verifyConsumer(Op op, size_t rowRank,
 
 LogicalResult SweepOp::verify() {
   size_t rank = getRows().size();
+  if ((getSegments() || getMethod() || getWithout()) &&
+      getConsumer() != Consumer::Smallest && getConsumer() != Consumer::Largest)
+    return emitOpError() << "takes segments or a method only to select";
+  if (getSegments() && rank != 1)
+    return emitOpError() << "has segments, but " << rank << " axes of rows";
+  if (getSegments() && failed(verifySegments(*this, getSegments())))
+    return failure();
   return verifyConsumer(*this, rank, getIndexTypes(getContext(), rank + 1));
 }
 

@@ -40,13 +40,24 @@ def Trigon_TopKOp : Trigon_ArrayOp<"topk", [AttrSizedOperandSegments]> {
     k is the last extent of the two `outs`. Only entries under `mask` can be
     chosen. A row with fewer than k of them is padded with index -1 and the
     worst number: an infinity, or the integer type's extreme.
+
+    With `segments` the input is flat, and row r is the stretch from
+    `segments[r]` up to `segments[r + 1]`. Indices count from its start. Bounds
+    that fall or leave the input give some result, but no stray access.
   }];
   let arguments = (ins Trigon_Direction:$direction, Trigon_Array:$input,
                        Optional<Trigon_Array>:$mask,
-                       Variadic<Trigon_Array>:$outs);
+                       Variadic<Trigon_Array>:$outs,
+                       Optional<Trigon_Array>:$segments);
+  let builders = [OpBuilder<(ins "::mlir::TypeRange":$results,
+      "Direction":$direction, "::mlir::Value":$input, "::mlir::Value":$mask,
+      "::mlir::ValueRange":$outs), [{
+    build($_builder, $_state, results, direction, input, mask, outs, {});
+  }]>];
   let assemblyFormat = [{
     $direction `ins` `(` $input `:` type($input) `)`
     (`where` `(` $mask^ `:` type($mask) `)`)?
+    (`segments` `(` $segments^ `:` type($segments) `)`)?
   }] # outsFormat # "attr-dict";
   let hasCanonicalizeMethod = 1;
 }
@@ -91,13 +102,29 @@ def Trigon_SweepOp : Trigon_ArrayOp<"sweep", [AttrSizedOperandSegments,
     | `store` | `[rows..., columns]` | every value, kept or not |
 
     A part is `columns / parts` columns, rounded up to a multiple of 256.
+
+    A selection may have `segments`, as `trigon.topk` does. Then `columns` is
+    the length of the flat input, and `score` takes a position in that. `using`
+    pins its method, `stream` by default, and `without` turns off parts of
+    `radix` on a GPU. Neither changes the result.
   }];
   let arguments = (ins Trigon_Consumer:$consumer, Variadic<Index>:$rows,
                        Index:$columns, Optional<Trigon_Array>:$starts,
-                       Variadic<Trigon_Array>:$outs);
+                       Variadic<Trigon_Array>:$outs,
+                       Optional<Trigon_Array>:$segments,
+                       OptionalAttr<Trigon_SelectMethod>:$method,
+                       OptionalAttr<Trigon_Technique>:$without);
   let regions = (region SizedRegion<1>:$score);
+  let builders = [OpBuilder<(ins "::mlir::TypeRange":$results,
+      "Consumer":$consumer, "::mlir::ValueRange":$rows, "::mlir::Value":$columns,
+      "::mlir::Value":$starts, "::mlir::ValueRange":$outs), [{
+    build($_builder, $_state, results, consumer, rows, columns, starts, outs,
+          {}, {}, {});
+  }]>];
   let assemblyFormat = [{
     $consumer `[` $rows `]` `by` $columns
+    (`using` $method^)? (`without` $without^)?
+    (`segments` `(` $segments^ `:` type($segments) `)`)?
     (`starts` `(` $starts^ `:` type($starts) `)`)?
   }] # outsFormat # "$score attr-dict";
 }

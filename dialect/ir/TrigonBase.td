@@ -67,6 +67,24 @@ def Trigon_Consumer : I32EnumAttr<"Consumer", "what becomes of a row's scores", 
   let cppNamespace = "::trigon";
 }
 
+def Trigon_SelectMethod : I32EnumAttr<"SelectMethod", "how a selection runs", [
+    I32EnumAttrCase<"Stream", 0, "stream">,
+    I32EnumAttrCase<"Radix", 1, "radix">]> {
+  let cppNamespace = "::trigon";
+}
+
+def Trigon_Technique : I32BitEnumAttr<"Technique",
+    "a part of the GPU's radix selection", [
+    I32BitEnumAttrCaseNone<"None", "none">,
+    I32BitEnumAttrCaseBit<"Hierarchy", 0, "hierarchy">,
+    I32BitEnumAttrCaseBit<"Buffer", 1, "buffer">,
+    I32BitEnumAttrCaseBit<"Rescheduling", 2, "rescheduling">,
+    I32BitEnumAttrCaseBit<"Padding", 3, "padding">,
+    I32BitEnumAttrCaseBit<"Scaling", 4, "scaling">,
+    I32BitEnumAttrCaseBit<"Fusion", 5, "fusion">]> {
+  let cppNamespace = "::trigon";
+}
+
 def Trigon_Encoding : I32EnumAttr<"Encoding", "how packed points are held", [
     I32EnumAttrCase<"Exact", 0, "exact">,
     I32EnumAttrCase<"Float", 1, "float">,

@@ -6,5 +6,6 @@
 include "trigon/dialect/ir/ArrayOps.td"
 include "trigon/dialect/ir/ExecutionOps.td"
 include "trigon/dialect/ir/SearchOps.td"
+include "trigon/dialect/ir/SortOps.td"
 
 #endif // TRIGON_DIALECT_IR_TRIGONOPS_TD
