@@ -6,15 +6,16 @@ from pathlib import Path
 import trigon
 
 STANDARD = (Path(__file__).parents[2] / "programs" / "search.tg").read_text()
+SOURCE = STANDARD + Path(__file__).with_name("search_programs.tg").read_text()
 
 
 @functools.cache
-def program(source, target, variant=None, **options):
+def program(target, variant=None, **options):
     force = {"search": variant} if variant else None
-    return trigon.compile(source, target=target, force=force, **options)
+    return trigon.compile(SOURCE, target=target, force=force, **options)
 
 
-def variants(source, name, target, **options):
+def variants(name, target, **options):
     """The function `name`, by the variant that is forced in it."""
-    names = getattr(program(source, target), name).variants["search"]
-    return {each: getattr(program(source, target, each, **options), name) for each in names}
+    names = getattr(program(target, "plain", **options), name).variants["search"]
+    return {each: getattr(program(target, each, **options), name) for each in names}

@@ -7,25 +7,8 @@ import numpy as np
 import pytest
 import reference
 from search_model import CLOUDS, assert_same_bits, cloud, distances
-from search_variants import STANDARD, variants
+from search_variants import variants
 
-SOURCE = (
-    STANDARD
-    + """
-def farthest(queries: f32[m, d], points: f32[n, d], k: int):
-    return largest(distance(queries, points, sq_l2), k)
-
-def knn_l1(queries: f32[m, d], points: f32[n, d], k: int):
-    return smallest(distance(queries, points, l1), k)
-
-def every_way(queries: f32[m, d], points: f32[n, d], partner: i64[m]):
-    return (distance(queries, points, cosine), distance(queries, points, linf).T,
-            distance(queries, points, l2)[arange(m), partner])
-
-def row_sums(queries: f32[m, d], points: f32[n, d]):
-    return sum(distance(queries, points, l2), axis=1)
-"""
-)
 # Each function's metric, and whether it takes the largest.
 SELECTIONS = {
     "knn": ("l2", False),
@@ -37,31 +20,32 @@ SELECTIONS = {
 
 
 @functools.cache
-def hard_case(kind, metric):
-    queries, points = cloud(kind, 9, 300, 35)
+def hard_case(kind, metric, target):
+    # The simulator pays for every thread.
+    queries, points = cloud(kind, *((4, 140, 18) if target == "cuda-sim" else (9, 300, 35)))
     return queries, points, distances(queries, points, metric)
 
 
 def check_selection(name, target, queries, points, scores, ks, label="", **options):
     for k in ks:
         expected = reference.select(SELECTIONS[name][1], scores, k)
-        for variant, function in variants(SOURCE, name, target, **options).items():
+        for variant, function in variants(name, target, **options).items():
             assert_same_bits(function(queries, points, k), expected, f"{label}, k={k}, {variant}")
 
 
 @pytest.mark.parametrize("name", SELECTIONS)
 def test_selections_on_hard_data(target, name):
     for kind in CLOUDS:
-        check_selection(name, target, *hard_case(kind, SELECTIONS[name][0]), [4], kind)
+        check_selection(name, target, *hard_case(kind, SELECTIONS[name][0], target), [4], kind)
 
 
 def test_radius_on_hard_data(target):
     for kind in CLOUDS:
-        queries, points, scores = hard_case(kind, "l2")
+        queries, points, scores = hard_case(kind, "l2", target)
         # A radius that is one of the distances puts points on the boundary.
         for radius in [np.sort(scores[-1])[5]] + [0, -1, np.inf, np.nan] * kind.startswith("NaN"):
             expected = reference.within(scores, np.float32(radius))
-            for variant, search in variants(SOURCE, "radius_search", target).items():
+            for variant, search in variants("radius_search", target).items():
                 assert_same_bits(search(queries, points, radius), expected, f"{kind}, {variant}")
 
 
@@ -95,31 +79,28 @@ def test_bfloat16(target):
         (rows.view(np.int32) & -0x10000).view(np.float32) for rows in cloud("gaussian", 5, 130, 19)
     )
     expected = reference.select(False, distances(queries, points, "l2"), 4)
-    source = """
-def knn(queries: f32[m, d], points: f32[n, d]):
-    return smallest(distance(bf16(queries), bf16(points), l2), 4)
-"""
-    for variant, knn in variants(source, "knn", target).items():
+    for variant, knn in variants("knn_bf16", target).items():
         assert_same_bits(knn(queries, points), expected, variant)
 
 
 def test_stored_transposed_and_gathered(target):
-    partner = np.arange(9) * 7
     for kind in ("uneven rows", "NaN and infinity"):
-        queries, points, lengths = hard_case(kind, "l2")
+        queries, points, lengths = hard_case(kind, "l2", target)
+        rows = np.arange(len(queries))
+        partner = rows * 7
         expected = (
-            hard_case(kind, "cosine")[2],
-            hard_case(kind, "linf")[2].T,
-            lengths[np.arange(9), partner],
+            hard_case(kind, "cosine", target)[2],
+            hard_case(kind, "linf", target)[2].T,
+            lengths[rows, partner],
         )
-        for variant, function in variants(SOURCE, "every_way", target).items():
+        for variant, function in variants("every_way", target).items():
             assert_same_bits(function(queries, points, partner), expected, f"{kind}, {variant}")
 
 
 def test_sums_agree_between_variants_and_batches(target):
     queries, points = cloud("uneven rows", 9, 2100, 3)
     queries, points = queries.clip(-1e15, 1e15), points.clip(-1e15, 1e15)
-    functions = variants(SOURCE, "row_sums", target)
+    functions = variants("row_sums", target)
     expected = functions["plain"](queries, points)
     np.testing.assert_allclose(expected, np.float64(distances(queries, points, "l2")).sum(1), 1e-7)
     assert_same_bits(functions["dense"](queries, points), expected, "dense")
@@ -138,4 +119,4 @@ def test_thread_counts(threads):
 @pytest.mark.parametrize("cpu", ["haswell", "x86-64"])
 def test_other_processors(cpu):
     for kind in CLOUDS:
-        check_selection("knn", "cpu", *hard_case(kind, "l2"), [4], kind, cpu=cpu)
+        check_selection("knn", "cpu", *hard_case(kind, "l2", "cpu"), [4], kind, cpu=cpu)

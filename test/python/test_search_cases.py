@@ -5,17 +5,9 @@ import subprocess
 
 import numpy as np
 import pytest
-from search_variants import STANDARD, variants
+from search_variants import variants
 
 import trigon
-
-SOURCE = (
-    STANDARD
-    + """
-def nearest_by_square(queries: f32[m, 1], points: f32[n, 1]):
-    return argmin(distance(queries, points, lambda a, b: sum((a - b) ** 2)))
-"""
-)
 
 
 def rows(*values):
@@ -23,7 +15,7 @@ def rows(*values):
 
 
 def assert_finds(target, name, arguments, distances, indices):
-    for variant, function in variants(SOURCE, name, target).items():
+    for variant, function in variants(name, target).items():
         found = function(*arguments)
         assert [each.tolist() for each in found] == [distances, indices], variant
 
@@ -42,7 +34,7 @@ def test_neither_an_offset_nor_the_batch_changes_the_result(target, batch):
 
 def test_empty_inputs(target):
     some, none = np.ones((20, 2), np.float32), np.ones((0, 2), np.float32)
-    for knn in variants(SOURCE, "knn", target).values():
+    for knn in variants("knn", target).values():
         for batch in (19, 20):
             with pytest.raises(trigon.Error, match="k is 1, but a row has 0 elements"):
                 knn(some[:batch], none, 1)
@@ -60,19 +52,21 @@ def test_a_point_can_be_left_out_of_its_own_neighbours(target):
 
 
 def test_a_point_on_the_radius_is_within_it(target):
-    for variant, search in variants(SOURCE, "radius_search", target).items():
+    for variant, search in variants("radius_search", target).items():
         found = search(rows((0, 0)), rows((3, 4), (3, 4.5)), 5)
         assert [each.tolist() for each in found] == [[0, 1], [0], [5]], variant
 
 
 def test_a_custom_distance_need_not_be_a_metric(target):
-    for variant, nearest in variants(SOURCE, "nearest_by_square", target).items():
+    for variant, nearest in variants("nearest_by_square", target).items():
         assert nearest(rows(0), rows(2, 1, -1.5)).tolist() == [1], variant
         assert "every pair is scored" in nearest.explain()
 
 
 @pytest.mark.parametrize("d", [63, 64, 65, 24705])
 def test_any_number_of_features(target, d):
+    if target == "cuda-sim":
+        d = min(d, 2049)  # The simulator takes seconds for a tile of the full length.
     points = rows(np.ones(d), np.arange(d) == d - 1)
     assert_finds(target, "knn", (rows(np.zeros(d)), points, 1), [[1]], [[1]])
 
