@@ -17,9 +17,9 @@ os.environ["PYTHONPATH"] = str(BUILD / "python")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Lets `-m on_target` pick the tests that a GPU machine has to run."""
+    """Lets `-m on_target` pick the tests for the GPU kit, which has no trigon-opt."""
     for item in items:
-        if "target" in item.fixturenames:
+        if "target" in item.fixturenames and "trigon_opt" not in item.fixturenames:
             item.add_marker(pytest.mark.on_target)
 
 
@@ -31,6 +31,11 @@ def target(request):
 @pytest.fixture(scope="session")
 def build_dir():
     return BUILD
+
+
+@pytest.fixture(scope="session")
+def trigon_opt():
+    return BUILD / "bin/trigon-opt"
 
 
 @pytest.fixture(scope="session")

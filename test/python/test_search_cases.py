@@ -71,10 +71,10 @@ def test_any_number_of_features(target, d):
     assert_finds(target, "knn", (rows(np.zeros(d)), points, 1), [[1]], [[1]])
 
 
-def test_offsets_have_64_bits(target, build_dir, source_dir):
+def test_offsets_have_64_bits(target, trigon_opt, source_dir):
     """Stands in for a search of more than 2**31 coordinates, which takes 8 GiB."""
     pipeline = [f"--trigon-{stage}=target={target}" for stage in ("plan", "lower")]
-    command = [build_dir / "bin/trigon-opt", source_dir / "programs/search.tg", "--function=knn"]
+    command = [trigon_opt, source_dir / "programs/search.tg", "--function=knn"]
     code = subprocess.run([*command, *pipeline], capture_output=True, text=True, check=True).stdout
     offsets = re.findall(r"getelementptr .*: \(!llvm\.ptr(?:<1>)?, (\w+)\)", code)
     assert set(offsets) == {"i64"}
