@@ -14,4 +14,15 @@ trigon_library(TrigonCpu
   Sink.cpp
   Sweep.cpp
   TiledSearch.cpp
+  sort/Candidates.cpp
+  sort/Comparator.cpp
+  sort/Compress.cpp
+  sort/Keys.cpp
+  sort/MergeSort.cpp
+  sort/Network.cpp
+  sort/Radix.cpp
+  sort/RadixSort.cpp
+  sort/Select.cpp
+  sort/Stream.cpp
+  sort/WordSort.cpp
   LINK TrigonBuilder TrigonPrimitives)

@@ -25,9 +25,29 @@ struct RegionCost {
   }
 };
 
+/// The lanes under both masks, either of which may be null.
+inline Val intersect(const Val &mask, const Val &other) {
+  if (mask.isNull())
+    return other;
+  return other.isNull() ? mask : mask & other;
+}
+
+/// The module that `b` emits into, for what its kernels share.
+inline mlir::ModuleOp getModule(KernelBuilder &b) {
+  return b.getOpBuilder()
+      .getInsertionBlock()
+      ->getParent()
+      ->getParentOfType<mlir::ModuleOp>();
+}
+
 void emitMap(KernelBuilder &b, MapOp op);
 void emitForAll(KernelBuilder &b, ForAllOp op);
 void emitSweep(KernelBuilder &b, SweepOp op);
+
+/// A sweep whose consumer is a selection.
+void emitSelect(KernelBuilder &b, SweepOp op, const Capabilities &cpu);
+void emitRadixSort(KernelBuilder &b, SortOp op, const Capabilities &cpu);
+void emitMergeSort(KernelBuilder &b, SortOp op);
 
 /// Scores every pair from the rows as they are.
 void emitPlainSearch(KernelBuilder &b, SearchOp op, const Capabilities &cpu);

@@ -25,11 +25,27 @@ static void emitSearch(KernelBuilder &b, SearchOp op, const Capabilities &cpu) {
     emitBoundedSearch(b, op, cpu);
 }
 
+static void emitAnySweep(KernelBuilder &b, SweepOp op,
+                         const Capabilities &cpu) {
+  if (op.getConsumer() == Consumer::Smallest ||
+      op.getConsumer() == Consumer::Largest)
+    emitSelect(b, op, cpu);
+  else
+    emitSweep(b, op);
+}
+
+static void emitSort(KernelBuilder &b, SortOp op, const Capabilities &cpu) {
+  if (op.getMethod() == SortMethod::Radix)
+    emitRadixSort(b, op, cpu);
+  else
+    emitMergeSort(b, op);
+}
+
 LogicalResult cpu::emitKernels(ModuleOp module, const Target &target) {
   SmallVector<Operation *> arrayOps;
   module.walk([&](Operation *op) {
     if (isa<MapOp, ForAllOp, SweepOp, SearchOp, PackOp, ScanOp, HistogramOp,
-            GroupSumOp>(op))
+            GroupSumOp, SortOp>(op))
       arrayOps.push_back(op);
   });
 
@@ -38,11 +54,15 @@ LogicalResult cpu::emitKernels(ModuleOp module, const Target &target) {
     if (auto search = dyn_cast<SearchOp>(op);
         search && search.getFormula().empty())
       return op->emitOpError("needs its formula; run trigon-expand-metrics");
+    if (auto sort = dyn_cast<SortOp>(op);
+        sort && sort.getMethod() == SortMethod::Warpsort)
+      return op->emitOpError("can use 'warpsort' only on a GPU");
     KernelBuilder b(op);
     TypeSwitch<Operation *>(op)
         .Case([&](MapOp map) { emitMap(b, map); })
         .Case([&](ForAllOp checks) { emitForAll(b, checks); })
-        .Case([&](SweepOp sweep) { emitSweep(b, sweep); })
+        .Case([&](SweepOp sweep) { emitAnySweep(b, sweep, cpu); })
+        .Case([&](SortOp sort) { emitSort(b, sort, cpu); })
         .Case([&](SearchOp search) { emitSearch(b, search, cpu); })
         .Case([&](PackOp pack) { emitPack(b, pack, cpu); })
         .Default(

@@ -13,6 +13,10 @@ namespace trigon::cpu {
 /// reads far fewer bytes of them than of the points.
 constexpr int64_t kBlockBytes = 256 << 10, kLeastCachedRows = 96;
 
+/// Regroups a power-of-two number of vectors: first lane 0 of each, then lane 1
+/// of each, and so on.
+void interleaveLanes(llvm::SmallVectorImpl<Val> &vectors);
+
 /// Gives `store` each of the first `width` columns of `lanes` rows as a vector.
 /// The rows lie `stride` apart, and must be readable up to a multiple of
 /// `lanes`.

@@ -106,7 +106,7 @@ public:
     // Columns rise, so a tie can only take a vacant entry.
     Candidate top = heap.get(0);
     Val wins = isBetter(direction, scores, top.value);
-    wins = (wins | (top.index == kVacant)) & both(keep, active);
+    wins = (wins | (top.index == kVacant)) & intersect(keep, active);
     b.ifRarely(any(wins), [&] {
       b.forEachBit(maskBits(wins), [&](Val lane) {
         heap.offer({scores.lane(lane), (column + lane).to(b.i64)}, k);

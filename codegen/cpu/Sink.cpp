@@ -50,7 +50,7 @@ public:
       totals = totals + (column & (kLanes - 1));
     Val before = totals.load(0, values.getLanes());
     Val after = combine(combiner, before, values.to(total));
-    totals.store(0, select(both(keep, active), after, before));
+    totals.store(0, select(intersect(keep, active), after, before));
   }
 
   void end(const Stream &stream) override {
@@ -96,7 +96,7 @@ public:
 
   void offer(const Stream &stream, Val, Val, Val keep, Val active) override {
     Ptr count = stream.state.as(b.i64);
-    Val found = popCount(maskBits(both(keep, active)));
+    Val found = popCount(maskBits(intersect(keep, active)));
     count.store(0, count[0] + found);
   }
 
@@ -128,7 +128,7 @@ public:
              Val active) override {
     Ptr cursor = stream.state.as(b.i64);
     Var next = b.var(cursor[0]);
-    b.forEachBit(maskBits(both(keep, active)), [&](Val lane) {
+    b.forEachBit(maskBits(intersect(keep, active)), [&](Val lane) {
       indices.store(next, column + lane);
       if (!kept.isNull())
         kept.store(next, values.lane(lane));

@@ -58,9 +58,6 @@ protected:
   void cutInto(const Val &count);
   /// Runs `body` for each row, in parallel. One row takes about `steps`.
   void forEachRow(const Val &steps, KernelBuilder::LoopBody body);
-  static Val both(const Val &keep, const Val &active) {
-    return active.isNull() ? keep : keep & active;
-  }
 
   KernelBuilder &b;
   Val rows, columns, parts, partColumns;

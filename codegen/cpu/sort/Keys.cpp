@@ -1,0 +1,62 @@
+//===- Keys.cpp - Rows of keys, and words that sort them stably -----------===//
+
+#include "trigon/codegen/cpu/sort/Keys.h"
+#include "trigon/codegen/cpu/sort/WordSort.h"
+
+using namespace mlir;
+using namespace trigon;
+using namespace trigon::cpu;
+
+Type cpu::getKeyType(KernelBuilder &b, Type element) {
+  return getStorageBytes(element) == 8 ? b.i64 : b.i32;
+}
+
+PositionWords::PositionWords(Type key, const Val &length)
+    : isWide(key.isInteger(64)) {
+  KernelBuilder &b = length.getBuilder();
+  mask = isWide ? shiftRightUnsigned(
+                      -1, countLeadingZeros((max(length, 2) - 1).to(b.i64)))
+                : b.typed(kLongestRow - 1, b.i64);
+}
+
+void PositionWords::checkLength(const Val &length) {
+  length.getBuilder().create<CheckOp>(
+      (length <= kLongestRow).get(),
+      "cannot order {} elements of one row; the limit is 2^32", length.get());
+}
+
+Val PositionWords::pack(const Val &keys, const Val &positions) const {
+  Val high = isWide ? keys & ~mask : keys.to(mask.getType()) << 32;
+  return high | positions;
+}
+
+void PositionWords::sort(const Capabilities &cpu, const Ptr &words,
+                         const Val &count, const Val &wanted,
+                         function_ref<Val(Val)> getKey) const {
+  sortWords(cpu, words, count, 0, isWide ? count : wanted);
+  if (!isWide)
+    return;
+
+  KernelBuilder &b = count.getBuilder();
+  Var begin = b.var(0);
+  auto breakTies = [&] {
+    Val first = begin, high = words[first] & ~mask;
+    Var end = b.var(first + 1);
+    b.whileLoop(
+        [&] {
+          Val ties = (words[min(end, count - 1)] & ~mask) == high;
+          return ties & (end < count);
+        },
+        [&] { end += 1; });
+    b.ifThen(end - first > 1, [&] {
+      b.forRange(first, end, [&](Val at) {
+        Val position = getPosition(words[at]);
+        Val low = getKey(position.toIndex()) & mask;
+        words.store(at, ((low << 32) ^ INT64_MIN) | position);
+      });
+      sortWords(cpu, words + first, end - first, 0, wanted - first);
+    });
+    begin = end;
+  };
+  b.whileLoop([&] { return begin < min(wanted, count); }, breakTies);
+}
