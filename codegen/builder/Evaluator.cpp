@@ -57,7 +57,7 @@ Evaluator::evaluateAll(Region &region, ArrayRef<Arguments> replicas,
          llvm::zip_equal(region.getArguments(), arguments)) {
       Lanes &bound = frame[parameter] = argument;
       bound.isConsecutive &= activity.lanes > 1;
-      if (!isa<FloatType>(parameter.getType()))
+      if (!isa<FloatType, IntegerType>(parameter.getType()))
         bound.value = bound.value.isLiteral() ? b.typed(bound.value, b.index)
                                               : bound.value.toIndex();
     }
