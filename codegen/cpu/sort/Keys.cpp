@@ -11,6 +11,13 @@ Type cpu::getKeyType(KernelBuilder &b, Type element) {
   return getStorageBytes(element) == 8 ? b.i64 : b.i32;
 }
 
+Val cpu::getFloatOfKey(const Val &key) {
+  KernelBuilder &b = key.getBuilder();
+  Type word = key.getElementType();
+  Val sign = key & ~getHighestWord(word);
+  return (abs(key) | sign).bitcast(word == b.i64 ? b.f64 : b.f32);
+}
+
 PositionWords::PositionWords(Type key, const Val &length)
     : isWide(key.isInteger(64)) {
   KernelBuilder &b = length.getBuilder();

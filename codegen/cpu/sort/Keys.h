@@ -45,6 +45,11 @@ public:
   virtual Val getLength(const Val &row) { return longest; }
   virtual Keys load(const Val &row, const Lanes &column,
                     const Activity &activity) = 0;
+  /// Whether any of `lanes` columns may have a key of at most `limit`.
+  virtual Val screen(const Val &row, const Val &column, int64_t lanes,
+                     const Val &limit) {
+    return row.getBuilder().typed(1, row.getBuilder().i1);
+  }
   /// Where a row's words can be sorted in place; null if nowhere.
   virtual Ptr getRoom(const Val &row) { return {}; }
   /// Sets `count` results from number `first` on. `getResult` gives the keys or
@@ -65,6 +70,9 @@ public:
 
 /// The key of an element of this type.
 mlir::Type getKeyType(KernelBuilder &b, mlir::Type element);
+
+/// The `f32` or `f64` that has this key in ascending order.
+Val getFloatOfKey(const Val &key);
 
 /// Gives the first results of each row by partitioning.
 void orderByRadix(KernelBuilder &b, KeyedRows &rows, const Capabilities &cpu);

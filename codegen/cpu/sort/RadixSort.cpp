@@ -49,10 +49,7 @@ public:
 
 private:
   Val decode(const Val &keys) {
-    if (!isa<FloatType>(element))
-      return keys.to(element);
-    Val sign = keys & llvm::minIntN(key.getIntOrFloatBitWidth());
-    return (abs(keys) | sign).bitcast(key == b.i64 ? b.f64 : b.f32).to(element);
+    return (isa<FloatType>(element) ? getFloatOfKey(keys) : keys).to(element);
   }
 
   /// How many of the sorted values have a key below `limit`.

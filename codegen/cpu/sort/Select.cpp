@@ -11,7 +11,7 @@ using namespace trigon;
 using namespace trigon::cpu;
 
 /// The hardware's own prefetcher stops at the end of each page.
-constexpr int64_t kPrefetchBytes = 2048;
+constexpr int64_t kPrefetchBytes = 4096;
 
 namespace {
 /// Only keys and columns are kept. The winners' values are computed once more,
@@ -46,11 +46,26 @@ public:
   Keys load(const Val &row, const Lanes &column,
             const Activity &activity) override {
     Evaluator::Results score = evaluate(row, column, activity);
-    if (column.isConsecutive && activity.mask.isNull())
-      prefetchInputs(score[0]);
-    Value keep = op.getScore().front().getTerminator()->getOperand(1);
-    return {getSortKey(direction, score[0]),
-            matchPattern(keep, m_One()) ? Val() : score[1]};
+    return {getSortKey(direction, score[0]), getKept(score)};
+  }
+
+  /// Floats are compared as they are, which lets NaN through.
+  Val screen(const Val &row, const Val &column, int64_t lanes,
+             const Val &limit) override {
+    Evaluator::Results score =
+        evaluate(row, Lanes::consecutive(column), {lanes, {}});
+    prefetchInputs(score[0]);
+    if (!score[0].isFloat())
+      return any(
+          intersect(getSortKey(direction, score[0]) <= limit, getKept(score)));
+    bool rises = direction == Direction::Smallest;
+    Val lowest =
+        getSortKey(Direction::Smallest,
+                   getWorst(b, Direction::Largest, score[0].getElementType()));
+    Val bound = getFloatOfKey(max(rises ? limit : ~limit, lowest));
+    Val real = score[0].to(bound.getType());
+    return any(
+        intersect(!(rises ? real > bound : real < bound), getKept(score)));
   }
 
   void write(const Val &row, const Val &first, const Val &count,
@@ -72,6 +87,11 @@ public:
   }
 
 private:
+  Val getKept(const Evaluator::Results &score) {
+    Value keep = op.getScore().front().getTerminator()->getOperand(1);
+    return matchPattern(keep, m_One()) ? Val() : score[1];
+  }
+
   Val getBound(const Val &row) {
     return min(max(bounds[row].toIndex(), 0), columns);
   }
@@ -99,10 +119,11 @@ private:
       auto load = dyn_cast<LLVM::LoadOp>(sources[next]);
       if (!load || load.getAddr().getDefiningOp<LLVM::AllocaOp>())
         continue;
+      Val loaded = b.wrap(load.getResult());
       int64_t bytes =
-          kLanes * getStorageBytes(b.wrap(load.getResult()).getElementType());
+          loaded.getLanes() * getStorageBytes(loaded.getElementType());
       for (int64_t line = 0; line < bytes; line += 64)
-        Ptr(b.wrap(load.getAddr()), b.i8).prefetch(kPrefetchBytes + line);
+        Ptr(b.wrap(load.getAddr()), b.i8).prefetch(kPrefetchBytes + line, 2);
     }
   }
 

@@ -17,8 +17,11 @@ using namespace mlir;
 using namespace trigon;
 using namespace trigon::cpu;
 
-/// A sample is one vector in this many, and at most so many vectors.
-constexpr int64_t kSampleStride = 16, kMostSampleVectors = 256;
+/// A sample is one vector in this many, within these limits.
+constexpr int64_t kSampleStride = 32, kLeastSampleVectors = 16,
+                  kMostSampleVectors = 256;
+/// The columns that are screened at once.
+constexpr int64_t kScreenLanes = 4 * kLanes;
 /// Beyond the k that stay, a buffer has room for as many again and these.
 constexpr int64_t kSpareCandidates = 256;
 /// A shorter part would spend its time on its own k best.
@@ -51,21 +54,22 @@ private:
 Val StreamOrder::guessLimit(const Val &row, const Val &begin, const Val &end,
                             const Ptr &best) {
   Val length = end - begin;
-  Val vectors = min(length / (kSampleStride * kLanes), kMostSampleVectors);
+  Val vectors = max(length / (kSampleStride * kLanes), kLeastSampleVectors);
+  vectors = min(min(vectors, kMostSampleVectors), length / kLanes);
   Var limit = b.var(highest, rows.key);
-  b.ifThen(length > 2 * capacity, [&] {
+  b.ifThen(length >= 4 * k + kLanes, [&] {
     // Four standard deviations more than the sample's share of the k best.
     Val share = (k * vectors * kLanes).to(b.f32) / length.to(b.f32);
     Val rank = min((fma(sqrt(share), 4.0, share) + 3.0).toIndex(), k);
     // The best of each of several groups stands for it, which errs safely.
-    Val groups = min(ceilDiv(3 * rank, kLanes) + 1, vectors) * kLanes;
+    Val groups = min(ceilDiv(3 * rank, kLanes), vectors) * kLanes;
     b.forRange(0, groups, kLanes, [&](Val at) {
       best.as(rows.key).store(at, b.typed(highest, rows.key).spread(kLanes));
     });
     Val stride = length / vectors;
     Var group = b.var(0);
     b.forRange(0, vectors, [&](Val number) {
-      Val column = begin + number * stride + stride / 2;
+      Val column = begin + number * stride + (stride - kLanes) / 2;
       auto [keys, kept] =
           rows.load(row, Lanes::consecutive(column), {kLanes, {}});
       Ptr own = best.as(rows.key) + group;
@@ -86,23 +90,34 @@ void StreamOrder::collect(const Val &row, const Val &begin, const Val &end,
                           Candidates &candidates, const Ptr &work) {
   Var limit = b.var(guessLimit(row, begin, end, work));
   Var isDone = b.var(0, b.i1);
+  auto take = [&](Val column, Val mask) {
+    auto [keys, kept] =
+        rows.load(row, Lanes::consecutive(column), {kLanes, mask});
+    candidates.append(keys, column,
+                      intersect(intersect(keys <= limit, kept), mask));
+  };
   auto read = [&] {
     Val isGuess = limit != highest;
     candidates.clear();
-    b.forVectors(begin, end, kLanes, [&](Val column, Val mask) {
-      auto [keys, kept] =
-          rows.load(row, Lanes::consecutive(column), {kLanes, mask});
-      Val passes = intersect(intersect(keys <= limit, kept), mask);
-      b.ifRarely(any(passes), [&] {
-        candidates.append(keys, column, passes);
-        if (!mask.isNull())
-          return;
-        b.ifRarely(candidates.size() >= capacity, [&] {
-          // Columns rise, so a later key must beat the k-th and not tie.
-          limit = max(candidates.keepBest(k, work), -highest) - 1;
+    Var next = b.var(begin);
+    b.whileLoop(
+        [&] { return next < end; },
+        [&] {
+          Val now = limit;
+          auto isDull = [&] {
+            return b.ifValue(
+                next + kScreenLanes <= end,
+                [&] { return !rows.screen(row, next, kScreenLanes, now); },
+                [&] { return b.typed(0, b.i1); });
+          };
+          b.whileLoop(isDull, [&] { next += kScreenLanes; });
+          b.forVectors(next, min(next + kScreenLanes, end), kLanes, take);
+          next += kScreenLanes;
+          b.ifRarely(candidates.size() >= capacity, [&] {
+            // Columns rise, so a later key must beat the k-th and not tie.
+            limit = max(candidates.keepBest(k, work), -highest) - 1;
+          });
         });
-      });
-    });
     isDone = (candidates.size() >= k) | !isGuess;
     limit = highest;
   };
@@ -121,7 +136,7 @@ void StreamOrder::finish(const Val &row, Candidates &candidates,
 
 void StreamOrder::emit() {
   capacity = 2 * k + kSpareCandidates;
-  PositionWords::checkLength(min(capacity + kLanes, rows.longest));
+  PositionWords::checkLength(min(capacity + kScreenLanes, rows.longest));
   Val workers = b.workers();
   Val tasks = select(workers == 1, 1, workers * kTasksPerWorker);
   Val worthwhile = rows.longest / (k * kColumnsPerResult + 2 * kTaskSteps);
@@ -135,7 +150,7 @@ void StreamOrder::emit() {
   Ptr partSizes = b.temporary(b.index, {cutRows, parts}).data;
 
   Layout scratch(b);
-  Val room = min(capacity, rows.longest) + 2 * kLanes;
+  Val room = min(capacity, rows.longest) + kScreenLanes + 2 * kLanes;
   Layout::Field keys = scratch.add(rows.key, room);
   Layout::Field columns = scratch.add(b.i64, room);
   Layout::Field work =
