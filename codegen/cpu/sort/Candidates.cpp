@@ -31,6 +31,13 @@ void Candidates::append(const Val &values, const Val &firstColumn,
   count += countLanes(mask);
 }
 
+void Candidates::appendIf(const Val &passes, const Val &key,
+                          const Val &column) {
+  keys.store(count, key);
+  columns.store(count, column);
+  count += passes.toIndex();
+}
+
 void Candidates::appendAll(const Ptr &otherKeys, const Ptr &otherColumns,
                            const Val &more) {
   b.forRange(0, more, [&](Val at) {

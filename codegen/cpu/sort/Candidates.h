@@ -18,6 +18,7 @@ public:
   void clear() { count = 0; }
   /// Takes the lanes under `mask`, and needs room for all.
   void append(const Val &values, const Val &firstColumn, const Val &mask);
+  void appendIf(const Val &passes, const Val &key, const Val &column);
   void appendAll(const Ptr &otherKeys, const Ptr &otherColumns,
                  const Val &more);
   void copyTo(const Ptr &otherKeys, const Ptr &otherColumns) const;

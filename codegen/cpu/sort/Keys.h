@@ -45,10 +45,11 @@ public:
   virtual Val getLength(const Val &row) { return longest; }
   virtual Keys load(const Val &row, const Lanes &column,
                     const Activity &activity) = 0;
-  /// Whether any of `lanes` columns may have a key of at most `limit`.
+  /// The bits of the kept ones of `lanes` columns whose keys may be at most
+  /// `limit`.
   virtual Val screen(const Val &row, const Val &column, int64_t lanes,
                      const Val &limit) {
-    return row.getBuilder().typed(1, row.getBuilder().i1);
+    return row.getBuilder().typed(-1, row.getBuilder().i64);
   }
   /// Where a row's words can be sorted in place; null if nowhere.
   virtual Ptr getRoom(const Val &row) { return {}; }

@@ -56,7 +56,7 @@ public:
         evaluate(row, Lanes::consecutive(column), {lanes, {}});
     prefetchInputs(score[0]);
     if (!score[0].isFloat())
-      return any(
+      return maskBits(
           intersect(getSortKey(direction, score[0]) <= limit, getKept(score)));
     bool rises = direction == Direction::Smallest;
     Val lowest =
@@ -64,7 +64,7 @@ public:
                    getWorst(b, Direction::Largest, score[0].getElementType()));
     Val bound = getFloatOfKey(max(rises ? limit : ~limit, lowest));
     Val real = score[0].to(bound.getType());
-    return any(
+    return maskBits(
         intersect(!(rises ? real > bound : real < bound), getKept(score)));
   }
 

@@ -22,6 +22,8 @@ constexpr int64_t kSampleStride = 32, kLeastSampleVectors = 16,
                   kMostSampleVectors = 256;
 /// The columns that are screened at once.
 constexpr int64_t kScreenLanes = 4 * kLanes;
+/// If no more than this many of them pass, they are taken one by one.
+constexpr int64_t kFewLanes = 6;
 /// Beyond the k that stay, a buffer has room for as many again and these.
 constexpr int64_t kSpareCandidates = 256;
 /// A shorter part would spend its time on its own k best.
@@ -39,6 +41,8 @@ public:
 private:
   Val guessLimit(const Val &row, const Val &begin, const Val &end,
                  const Ptr &best);
+  void takeNext(const Val &row, Var &next, const Val &end, const Val &limit,
+                Candidates &candidates);
   void collect(const Val &row, const Val &begin, const Val &end,
                Candidates &candidates, const Ptr &work);
   void finish(const Val &row, Candidates &candidates, const Ptr &work);
@@ -85,39 +89,57 @@ Val StreamOrder::guessLimit(const Val &row, const Val &begin, const Val &end,
   return limit;
 }
 
-/// Leaves candidates that include the k best of these columns.
-void StreamOrder::collect(const Val &row, const Val &begin, const Val &end,
-                          Candidates &candidates, const Ptr &work) {
-  Var limit = b.var(guessLimit(row, begin, end, work));
-  Var isDone = b.var(0, b.i1);
-  auto take = [&](Val column, Val mask) {
+/// Skips to the next columns that pass the screen, and appends those that
+/// count.
+void StreamOrder::takeNext(const Val &row, Var &next, const Val &end,
+                           const Val &limit, Candidates &candidates) {
+  Var bits = b.var(0, b.i64);
+  b.whileLoop(
+      [&] {
+        bits = b.ifValue(
+            next + kScreenLanes <= end,
+            [&] { return rows.screen(row, next, kScreenLanes, limit); },
+            [&] { return -1; });
+        return bits == 0;
+      },
+      [&] { next += kScreenLanes; });
+
+  Val first = next;
+  auto takeOne = [&](Val lane) {
+    Val column = first + lane, key = rows.load(row, column, {}).keys;
+    candidates.appendIf(key <= limit, key, column);
+  };
+  auto takeVector = [&](Val column, Val mask) {
     auto [keys, kept] =
         rows.load(row, Lanes::consecutive(column), {kLanes, mask});
     candidates.append(keys, column,
                       intersect(intersect(keys <= limit, kept), mask));
   };
+  b.ifThen(
+      popCount(bits) <= kFewLanes, [&] { b.forEachBit(bits, takeOne); },
+      [&] {
+        b.forVectors(first, min(first + kScreenLanes, end), kLanes, takeVector);
+      });
+  next += kScreenLanes;
+}
+
+/// Leaves candidates that include the k best of these columns.
+void StreamOrder::collect(const Val &row, const Val &begin, const Val &end,
+                          Candidates &candidates, const Ptr &work) {
+  Var limit = b.var(guessLimit(row, begin, end, work));
+  Var isDone = b.var(0, b.i1);
   auto read = [&] {
     Val isGuess = limit != highest;
     candidates.clear();
     Var next = b.var(begin);
-    b.whileLoop(
-        [&] { return next < end; },
-        [&] {
-          Val now = limit;
-          auto isDull = [&] {
-            return b.ifValue(
-                next + kScreenLanes <= end,
-                [&] { return !rows.screen(row, next, kScreenLanes, now); },
-                [&] { return b.typed(0, b.i1); });
-          };
-          b.whileLoop(isDull, [&] { next += kScreenLanes; });
-          b.forVectors(next, min(next + kScreenLanes, end), kLanes, take);
-          next += kScreenLanes;
-          b.ifRarely(candidates.size() >= capacity, [&] {
-            // Columns rise, so a later key must beat the k-th and not tie.
-            limit = max(candidates.keepBest(k, work), -highest) - 1;
-          });
-        });
+    b.whileLoop([&] { return next < end; },
+                [&] {
+                  takeNext(row, next, end, limit, candidates);
+                  // Columns rise, so a later key must beat the k-th, not tie.
+                  b.ifRarely(candidates.size() >= capacity, [&] {
+                    limit = max(candidates.keepBest(k, work), -highest) - 1;
+                  });
+                });
     isDone = (candidates.size() >= k) | !isGuess;
     limit = highest;
   };
