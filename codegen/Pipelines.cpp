@@ -14,14 +14,33 @@ namespace {
 #define GEN_PASS_REGISTRATION
 #include "trigon/codegen/Passes.h.inc"
 
-struct TargetOptions : PassPipelineOptions<TargetOptions> {
-  Option<TargetKind> kind{*this, "target",
-                          llvm::cl::desc("what the kernels run on"),
-                          llvm::cl::init(TargetKind::Cpu), getTargetNames()};
-  Option<std::string> cpu{
+template <typename Derived>
+struct CommonOptions : PassPipelineOptions<Derived> {
+  template <typename T>
+  using Setting = mlir::detail::PassOptions::Option<T>;
+
+  Setting<TargetKind> kind{*this, "target",
+                           llvm::cl::desc("what the kernels run on"),
+                           llvm::cl::init(TargetKind::Cpu), getTargetNames()};
+  Setting<std::string> cpu{
       *this, "cpu",
       llvm::cl::desc(
           "LLVM's name for the processor; this machine's by default")};
+};
+
+struct LowerOptions : CommonOptions<LowerOptions> {};
+
+struct PlanOptions : CommonOptions<PlanOptions> {
+  /// Passed on to `trigon-plan-select`, which says what each one means.
+  struct Technique : Option<bool> {
+    Technique(PlanOptions &options, StringRef name)
+        : Option(options, name,
+                 llvm::cl::desc("a part of the GPU's radix selection"),
+                 llvm::cl::init(true)) {}
+  };
+  Technique hierarchy{*this, "hierarchy"}, buffer{*this, "buffer"},
+      rescheduling{*this, "rescheduling"}, padding{*this, "padding"},
+      scaling{*this, "scaling"}, fusion{*this, "fusion"};
 };
 } // namespace
 
@@ -33,7 +52,7 @@ llvm::cl::ValuesClass trigon::getTargetNames() {
 }
 
 void trigon::buildPlanningPipeline(OpPassManager &pm, const Target &target) {
-  buildPlanningPasses(pm, target.isGpu());
+  buildPlanningPasses(pm, {.gpu = target.isGpu()});
 }
 
 void trigon::buildLoweringPipeline(OpPassManager &pm, const Target &target) {
@@ -44,20 +63,24 @@ void trigon::buildLoweringPipeline(OpPassManager &pm, const Target &target) {
   pm.addPass(createConvertToLLVMPass());
 }
 
-static void registerPipeline(StringRef name, StringRef summary,
-                             void (*build)(OpPassManager &, const Target &)) {
-  PassPipelineRegistration<TargetOptions>(
-      name, summary, [build](OpPassManager &pm, const TargetOptions &options) {
-        build(pm, {options.kind, options.cpu});
-      });
-}
-
 void trigon::registerPassesAndPipelines() {
   registerTrigonPasses();
   registerCodegenPasses();
   registerPass(createExpandMathPass);
-  registerPipeline("trigon-plan", "From a program to units of compilation",
-                   buildPlanningPipeline);
-  registerPipeline("trigon-lower", "From planned units to the LLVM dialect",
-                   buildLoweringPipeline);
+  PassPipelineRegistration<PlanOptions>(
+      "trigon-plan", "From a program to units of compilation",
+      [](OpPassManager &pm, const PlanOptions &options) {
+        buildPlanningPasses(pm, {.gpu = Target{options.kind}.isGpu(),
+                                 .hierarchy = options.hierarchy,
+                                 .buffer = options.buffer,
+                                 .rescheduling = options.rescheduling,
+                                 .padding = options.padding,
+                                 .scaling = options.scaling,
+                                 .fusion = options.fusion});
+      });
+  PassPipelineRegistration<LowerOptions>(
+      "trigon-lower", "From planned units to the LLVM dialect",
+      [](OpPassManager &pm, const LowerOptions &options) {
+        buildLoweringPipeline(pm, {options.kind, options.cpu});
+      });
 }

@@ -8,7 +8,9 @@ trigon_library(TrigonPasses
   OutlineVariants.cpp
   Passes.cpp
   PlanSearch.cpp
+  PlanSelect.cpp
   SearchRule.cpp
+  SelectRule.cpp
   Support.cpp
   Thresholds.cpp
   fusion/Branches.cpp
@@ -16,5 +18,6 @@ trigon_library(TrigonPasses
   fusion/Formulas.cpp
   fusion/Fuse.cpp
   fusion/Maps.cpp
+  fusion/Sorts.cpp
   fusion/Sweeps.cpp
   LINK TrigonDialect)

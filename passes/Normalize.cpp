@@ -189,7 +189,7 @@ static LogicalResult checkPlace(Operation *op) {
       isa<ForAllOp, MapOp, ReduceOp, ScanOp, tensor::EmptyOp>(op);
   if (!fitsFormula &&
       !isa<ChoiceOp, CompactOp, DistanceOp, FoldOp, GroupSumOp, HistogramOp,
-           PackOp, SearchOp, SweepOp, TopKOp, WithinOp>(op))
+           PackOp, SearchOp, SortOp, SweepOp, TopKOp, WithinOp>(op))
     return op->emitError() << "cannot compile '" << op->getName() << "'";
 
   Region *region = op->getParentRegion();

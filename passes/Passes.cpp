@@ -11,10 +11,13 @@ namespace trigon {
 
 void registerTrigonPasses() { registerPlanningPasses(); }
 
-void buildPlanningPasses(OpPassManager &pm, bool forGpu) {
+void buildPlanningPasses(OpPassManager &pm,
+                         const PlanSelectPassOptions &options) {
+  bool forGpu = options.gpu;
   pm.addPass(createNormalizePass());
   pm.addPass(createFusePass());
   pm.addPass(createPlanSearchPass({forGpu}));
+  pm.addPass(createPlanSelectPass(options));
   pm.addPass(createExpandMetricsPass());
   // A read that is sunk keeps its array alive, so it precedes the releases.
   if (forGpu)

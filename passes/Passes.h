@@ -23,8 +23,10 @@ constexpr llvm::StringLiteral kRecountAttrName = "trigon.recount";
 /// Registers each pass of Passes.td.
 void registerTrigonPasses();
 
-/// Appends those passes, in order, to a pass manager on a module.
-void buildPlanningPasses(mlir::OpPassManager &pm, bool forGpu);
+/// Appends those passes, in order, to a pass manager on a module. The options
+/// say whether the target is a GPU, and what its radix selection may use.
+void buildPlanningPasses(mlir::OpPassManager &pm,
+                         const PlanSelectPassOptions &options);
 
 } // namespace trigon
 

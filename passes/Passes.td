@@ -38,7 +38,8 @@ def FusePass : Trigon_Pass<"fuse"> {
     sweep or a map that reads a distance at its own row and column becomes
     `trigon.search`; any other read evaluates the metric's formula on the spot.
     A branch that picks a distance gets a copy of its readers in each arm.
-    Inside a formula no array is left.
+    Inside a formula or a comparator no array is left. A sort without a
+    comparator that is read only near one end of its rows becomes a selection.
 
     This is legal because maps and distances are pure and the formula has one
     order of evaluation. A metric with checks still scores every pair.
@@ -66,6 +67,33 @@ def PlanSearchPass : Trigon_Pass<"plan-search"> {
     tiles. Each refusal gets a remark.
   }];
   let options = [GpuOption<"Offer only the variants that the GPU has">];
+}
+
+class TechniqueOption<string name, string meaning>
+    : Option<name, name, "bool", "true", meaning>;
+
+def PlanSelectPass : Trigon_Pass<"plan-select"> {
+  let summary = "Offers each selection and sort in every method that fits it";
+  let description = [{
+    Needs fused code on tensors. Wraps a selecting sweep in a `trigon.choice` of
+    `stream` and `radix`, and a sort in one of `merge` (on a GPU, `warpsort`) and
+    `radix`. An option that is turned off goes into `without` on the GPU's radix
+    selection, for an ablation.
+
+    This is legal because ties go by index, so every method gives the same bits.
+
+    Declines a radix sort if there is a comparator, with a remark, and leaves an
+    op that already has a method.
+  }];
+  let options = [
+    GpuOption<"Offer the methods that the GPU has">,
+    TechniqueOption<"hierarchy", "Gather atomics in shared memory first">,
+    TechniqueOption<"buffer", "Write candidates through a buffer">,
+    TechniqueOption<"rescheduling", "Let one launch cover all the rows">,
+    TechniqueOption<"padding", "Align the loads of ragged rows">,
+    TechniqueOption<"scaling", "Spread clustered keys over the digits">,
+    TechniqueOption<"fusion", "Fuse passes, to read the input less often">
+  ];
 }
 
 def ExpandMetricsPass : Trigon_Pass<"expand-metrics"> {

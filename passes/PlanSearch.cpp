@@ -108,8 +108,7 @@ static void buildVariant(Region &variant, const OpGroup &group,
 }
 
 static SearchSizes getSizes(ArrayBuilder &b, SearchOp search) {
-  bool selects = search.getConsumer() == Consumer::Smallest ||
-                 search.getConsumer() == Consumer::Largest;
+  bool selects = isSelection(search.getConsumer());
   return {search.getRows(), search.getColumns(),
           b.extent(search.getPoints(), 1),
           selects ? b.extent(search.getOuts().front(), 1) : b.index(1)};

@@ -12,7 +12,8 @@ using namespace mlir;
 using namespace trigon;
 
 bool trigon::isKernel(Operation *op) {
-  return isa<DistanceOp, FoldOp, ForAllOp, MapOp, SearchOp, SweepOp>(op);
+  return isa<DistanceOp, FoldOp, ForAllOp, MapOp, SearchOp, SortOp, SweepOp>(
+      op);
 }
 
 Region *trigon::getKernelRegion(Operation *op) {
@@ -25,7 +26,7 @@ Region *trigon::getKernelRegion(Operation *op) {
 }
 
 bool trigon::isFormula(Region &region) {
-  return isa<DistanceOp, SearchOp>(region.getParentOp()) &&
+  return isa<DistanceOp, SearchOp, SortOp>(region.getParentOp()) &&
          region.getRegionNumber() == 0;
 }
 

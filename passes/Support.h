@@ -13,8 +13,13 @@ bool isKernel(mlir::Operation *op);
 /// The region of the outermost kernel around `op`, or null on the host.
 mlir::Region *getKernelRegion(mlir::Operation *op);
 
-/// Whether `region` is the formula of a distance or a search.
+/// Whether `region` is the formula of a distance or a search, or the comparator
+/// of a sort: the user's code for one pair, whose arrays are never stored.
 bool isFormula(mlir::Region &region);
+
+inline bool isSelection(Consumer consumer) {
+  return consumer == Consumer::Smallest || consumer == Consumer::Largest;
+}
 
 /// Every `Op` under `root`, so that the caller may rewrite them.
 template <typename Op>
@@ -89,6 +94,15 @@ public:
                 mlir::ValueRange outs,
                 llvm::function_ref<Score(mlir::ValueRange)> score,
                 mlir::Value starts = {});
+
+  /// A sweep that fills `outs` with the best values and their indices.
+  SweepOp select(Direction direction, mlir::ValueRange space,
+                 mlir::ValueRange outs,
+                 llvm::function_ref<Score(mlir::ValueRange)> score) {
+    return sweep(direction == Direction::Smallest ? Consumer::Smallest
+                                                  : Consumer::Largest,
+                 space, outs, score);
+  }
 
   /// A search like `model`, a distance or a search, with empty regions.
   template <typename Op>

@@ -95,10 +95,8 @@ std::vector<StringRef> getBuiltinNames() {
 }
 
 bool isUnsupported(StringRef name) {
-  return llvm::is_contained<StringRef>({"sort", "argsort", "graph", "forest",
-                                        "aggregate", "relax", "predict",
-                                        "leaves"},
-                                       name);
+  return llvm::is_contained<StringRef>(
+      {"graph", "forest", "aggregate", "relax", "predict", "leaves"}, name);
 }
 
 } // namespace trigon::frontend

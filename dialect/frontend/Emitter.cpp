@@ -47,7 +47,9 @@ bool Emitter::expect(const Object &object, Wanted wanted, const Twine &role) {
 
 bool Emitter::expectHost(const Twine &what) {
   if (inMetric())
-    error() << what << " needs memory, so it cannot be used inside a metric";
+    error() << what
+            << " needs memory, so it cannot be used inside a metric or a "
+               "comparator";
   return !inMetric();
 }
 

@@ -117,8 +117,10 @@ static std::optional<Stride> trimOneEnd(Emitter &ir, const Object &start,
   if (keepsFront)
     return Stride{zero, one,
                   *cut < 0 ? shorten(ir, extent, -*cut) : ir.min(extent, *cut)};
-  if (*cut < 0)
-    return Stride{shorten(ir, extent, -*cut), one, ir.min(extent, -*cut)};
+  if (*cut < 0) {
+    Value count = ir.min(extent, -*cut);
+    return Stride{ir.sub(extent, count), one, count};
+  }
   return Stride{ir.index(*cut), one, shorten(ir, extent, *cut)};
 }
 
@@ -149,6 +151,10 @@ static std::optional<Stride> resolveSlice(Emitter &ir, const Object &slice,
   };
   Value first = clamp(start, ir.select(falls, highest, lowest));
   Value end = clamp(stop, ir.select(falls, lowest, highest));
+  // In this form the passes can see that the slice reaches the end.
+  if (isOneInteger(step) && stop.isAbsent())
+    return Stride{ir.toIndex(first), ir.index(1),
+                  ir.sub(extent, ir.toIndex(first))};
   return Stride{ir.toIndex(first), ir.toIndex(step),
                 step == ir.i64(-1) && start.isAbsent() && stop.isAbsent()
                     ? extent

@@ -1,8 +1,10 @@
-//===- SearchBuiltins.cpp - Distances and selections ----------------------===//
+//===- SearchBuiltins.cpp - Distances, selections and sorts ---------------===//
 
 #include "trigon/dialect/frontend/Builtins.h"
 #include "trigon/dialect/frontend/Closure.h"
 #include "trigon/dialect/frontend/Indexing.h"
+
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
@@ -104,39 +106,76 @@ static Object getMask(const Call &call, size_t argument) {
                      call.describe(argument));
 }
 
+/// Checks that none of the `rows` stretches between `offsets` is negative.
+static void checkRising(Emitter &ir, const Object &offsets, Value rows) {
+  ir.forAll(rows, [&](ValueRange at) {
+    Value start = ir.read(offsets, at);
+    Value end = ir.read(offsets, ir.add(at[0], 1));
+    ir.check(ir.atMost(start, end), "offsets cannot fall, but {} follows {}",
+             {end, start});
+  });
+}
+
+/// The `segments=` argument, checked against the first; Missing if there is
+/// none.
+static Object getSegments(const Call &call, size_t argument) {
+  if (!call.has(argument))
+    return Object(Object::Kind::Missing);
+  if (!call.expect(0, Wanted::numbers().rank(1)) ||
+      !call.expect(argument, Wanted::integers().rank(1)))
+    return {};
+  Emitter &ir = call.ir;
+  llvm::SaveAndRestore here(ir.location, call.arguments[argument].location);
+  Object offsets = convert(ir, call[argument], Element::I64);
+  Value length = call[0].shape[0];
+  ir.check(ir.less(0, offsets.shape[0]), "there has to be a first offset");
+  ir.forEach(offsets, [&](Value offset) {
+    ir.check(ir.inRange(ir.toIndex(offset), ir.add(length, 1)),
+             "offset {} is out of range for {} elements", {offset, length});
+  });
+  checkRising(ir, offsets, shorten(ir, offsets.shape[0], 1));
+  return offsets;
+}
+
 /// The values, as `toSigned` has them, and the indices.
 static std::pair<Object, Object> select(Emitter &ir, Direction direction,
                                         const Object &x, const Object &mask,
-                                        Value k) {
+                                        Value k, const Object &segments = {}) {
   Object keys = toSigned(ir, x);
   Shape shape = x.shape;
+  if (segments.value)
+    shape.insert(shape.begin(), shorten(ir, segments.shape[0], 1));
   shape.back() = k;
   Emitter::Values outs = {ir.empty(shape, keys.element),
                           ir.empty(shape, Element::I64)};
   auto top = ir.create<TopKOp>(ValueRange(outs).getTypes(), direction,
-                               keys.value, mask.value, outs);
+                               keys.value, mask.value, outs, segments.value);
+  bool mayPad = mask.value || segments.value;
   return {{top.getResult(0), keys.element, shape},
           {top.getResult(1), Element::I64, shape,
-           mask.value ? Value() : x.shape.back()}};
+           mayPad ? Value() : x.shape.back()}};
 }
 
 template <Direction direction>
 static Object emitTopK(const Call &call) {
   Emitter &ir = call.ir;
-  if (call.has(3))
-    return ir.refuse(call.arguments[3].location, "segments");
   if (!ir.expectHost(call.name) || !call.expect(0, Wanted::numbers().array()))
     return {};
   Value k = call.getInteger(1);
   Object mask = getMask(call, 2);
+  Object segments = getSegments(call, 3);
   if (ir.hasFailed())
     return {};
   Value columns = call[0].shape.back();
   Value isValid = ir.atMost(0, k);
-  if (!mask.value)
+  if (!mask.value && !segments.value)
     isValid = ir.both(isValid, ir.atMost(ir.toIndex(k), columns));
-  ir.check(isValid, "k is {}, but a row has {} elements", {k, columns});
-  auto [values, indices] = select(ir, direction, call[0], mask, ir.toExtent(k));
+  if (segments.value)
+    ir.check(isValid, "k cannot be negative, but is {}", k);
+  else
+    ir.check(isValid, "k is {}, but a row has {} elements", {k, columns});
+  auto [values, indices] =
+      select(ir, direction, call[0], mask, ir.toExtent(k), segments);
   return Object::tuple({fromSigned(ir, values, call[0].element), indices});
 }
 
@@ -198,12 +237,7 @@ static Object emitWithin(const Call &call) {
 
 /// How many entries `offsets` spans, after a check that they never fall.
 static Value countEntries(Emitter &ir, const Object &offsets, Value rows) {
-  ir.forAll(rows, [&](ValueRange at) {
-    Value start = ir.read(offsets, at);
-    Value end = ir.read(offsets, ir.add(at[0], 1));
-    ir.check(ir.atMost(start, end), "offsets cannot fall, but {} follows {}",
-             {end, start});
-  });
+  checkRising(ir, offsets, rows);
   Value first = ir.read(offsets, ir.index(0));
   return ir.toExtent(ir.sub(ir.read(offsets, rows), first));
 }
@@ -242,6 +276,70 @@ static Object emitSegmentIds(const Call &call) {
   return result;
 }
 
+//===----------------------------------------------------------------------===//
+// Sorts
+//===----------------------------------------------------------------------===//
+
+/// Turns `u8` into the `i8` of the same rank, and back.
+static Object flipTopBit(Emitter &ir, const Object &x, Element result) {
+  return elementwise(ir, x, result, [&](ValueRange byte) {
+    return ir.binary<arith::XOrIOp>(byte[0], INT8_MIN);
+  });
+}
+
+/// The region of a sort of `keys`: `less=`, inlined on two elements.
+static BlockPtr emitComparator(const Call &call, const Object &keys) {
+  Emitter &ir = call.ir;
+  Type type = ir.getType(keys.element);
+  Location at = call.arguments[1].location;
+  BlockPtr less = ir.makeBlock({type, type});
+  ir.inside(*less, Emitter::Nesting::Metric, [&] {
+    SmallVector<Argument> pair;
+    for (Value key : less->getArguments())
+      pair.push_back(
+          {convert(ir, {key, keys.element, {}, keys.bound}, call[0].element),
+           at});
+    Object precedes = call.invoke(call[1], pair);
+    if (Wanted::bools().scalar().accepts(precedes))
+      ir.create<YieldOp>(precedes.value);
+    else
+      ir.error(at) << "expected a comparator to return one bool, but it "
+                   << "returns " << precedes.describe();
+  });
+  return less;
+}
+
+template <SortOutput output>
+static Object emitSort(const Call &call) {
+  Emitter &ir = call.ir;
+  const Object &x = call[0];
+  if (!ir.expectHost(call.name) || !call.expect(0, Wanted::numbers().array()))
+    return {};
+  if (call.has(1) && !call[1].is(Object::Kind::Function))
+    return ir.error(call.arguments[1].location)
+           << "expected a function of two elements for " << call.describe(1)
+           << ", but got " << call[1].describe();
+
+  // The dialect ranks integers as signed.
+  bool flips = x.element == Element::U8 && !call.has(1);
+  Object keys = flips                        ? flipTopBit(ir, x, Element::I8)
+                : x.element == Element::Bool ? convert(ir, x, Element::I8)
+                                             : x;
+  BlockPtr less = call.has(1) ? emitComparator(call, keys) : nullptr;
+  Element element = output == SortOutput::Values ? keys.element : Element::I64;
+  Value init = ir.empty(x.shape, element);
+  auto sort = ir.create<SortOp>(init.getType(), output, keys.value, init,
+                                SortMethodAttr());
+  if (less)
+    sort.getLess().push_back(less.release());
+
+  if (output == SortOutput::Indices)
+    return {sort.getResult(0), element, x.shape, x.shape.back()};
+  Object sorted(sort.getResult(0), element, x.shape, keys.bound);
+  return flips ? flipTopBit(ir, sorted, x.element)
+               : convert(ir, sorted, x.element);
+}
+
 ArrayRef<Builtin> getSearchBuiltins() {
   static constexpr Builtin kBuiltins[] = {
       {"distance", "a, b, metric", emitDistance},
@@ -251,7 +349,9 @@ ArrayRef<Builtin> getSearchBuiltins() {
       {"argmin", "x, axis=, where=", emitBestIndex<Direction::Smallest>},
       {"argmax", "x, axis=, where=", emitBestIndex<Direction::Largest>},
       {"within", "x, radius, where=", emitWithin},
-      {"segment_ids", "offsets", emitSegmentIds}};
+      {"segment_ids", "offsets", emitSegmentIds},
+      {"sort", "x, less=", emitSort<SortOutput::Values>},
+      {"argsort", "x, less=", emitSort<SortOutput::Indices>}};
   return kBuiltins;
 }
 

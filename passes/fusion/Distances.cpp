@@ -154,7 +154,7 @@ static std::optional<Searcher> findSearcher(DistanceOp distance) {
     for (tensor::ExtractOp read : getReads(distance.getResult(0))) {
       Operation *kernel = getKernelRegion(read)->getParentOp();
       // A search scores each pair of its kernel, whatever guards the read.
-      if (isa<SweepOp, MapOp>(kernel) &&
+      if (isa<SweepOp, MapOp>(kernel) && !isRagged(kernel) &&
           readsOwnPair(read, kernel, transposed) &&
           (read->getParentOp() == kernel ||
            coversAllPairs(kernel, distance, transposed)))

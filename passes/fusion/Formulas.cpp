@@ -111,7 +111,8 @@ LogicalResult fusion::scalarizeFormula(Operation *owner) {
   while (MapOp map = findLastMap(formula)) {
     if (getReads(map.getResult(0)).size() > kMaxReads)
       return map.emitError()
-             << "a metric stores no arrays, and computing this one wherever it "
+             << (isa<SortOp>(owner) ? "a comparator" : "a metric")
+             << " stores no arrays, and computing this one wherever it "
              << "is read would repeat it more than " << kMaxReads << " times";
     inlineMap(map);
     mergeEqualOps(owner);

@@ -27,6 +27,11 @@ SmallVector<OpFoldResult> fusion::getIndexSpace(Operation *kernel) {
   return space;
 }
 
+bool fusion::isRagged(Operation *kernel) {
+  auto sweep = dyn_cast<SweepOp>(kernel);
+  return sweep && sweep.getSegments();
+}
+
 size_t fusion::countFactors(Value array) {
   ArrayRef<int64_t> shape = cast<ShapedType>(array.getType()).getShape();
   size_t factors = shape.size() - llvm::count(shape, 1);
@@ -94,18 +99,25 @@ Value fusion::convertFloat(ArrayBuilder &b, Value value, Type type) {
 
 static LogicalResult fuse(func::FuncOp function) {
   simplify(function);
-  for (Operation *op : collect<DistanceOp>(function))
+  SmallVector<Operation *> owners = collect<Operation *>(function);
+  llvm::erase_if(owners,
+                 std::not_fn(llvm::IsaPred<DistanceOp, SearchOp, SortOp>));
+  for (Operation *op : owners)
     if (failed(scalarizeFormula(op)))
       return failure();
-  for (Operation *op : collect<SearchOp>(function))
-    if (failed(scalarizeFormula(op)))
-      return failure();
+
   // Each step matches subscripts and counts readers, so it needs clean code.
-  for (auto step :
-       {formSweeps, moveReadersIntoBranches, inlineMaps, fuseDistances}) {
-    step(function);
-    simplify(function);
-  }
+  auto run = [&](std::initializer_list<void (*)(func::FuncOp)> steps) {
+    for (auto step : steps) {
+      step(function);
+      simplify(function);
+    }
+  };
+  run({formSweeps, narrowSorts, moveReadersIntoBranches, inlineMaps});
+  // A slice of a slice, or of a conversion, shows only once they are inlined.
+  if (!collect<SortOp>(function).empty())
+    run({narrowSorts, inlineMaps});
+  run({fuseDistances});
   return success();
 }
 

@@ -7,11 +7,14 @@
 
 namespace trigon::fusion {
 
-/// Leaves no array op in the formula of `owner`, a distance or a search.
+/// Leaves no array op in the formula of `owner`: a distance, search or sort.
 mlir::LogicalResult scalarizeFormula(mlir::Operation *owner);
 
 /// Turns the selections, reductions and compactions into sweeps.
 void formSweeps(mlir::func::FuncOp function);
+
+/// Turns each sort that is read only near one end of its rows into a selection.
+void narrowSorts(mlir::func::FuncOp function);
 
 /// Copies the readers of a distance that a branch picks into both of its arms.
 void moveReadersIntoBranches(mlir::func::FuncOp function);
@@ -30,6 +33,9 @@ llvm::SmallVector<mlir::OpFoldResult> getSizes(mlir::Value array);
 /// The extents of the indices that a map, a sweep, a search or a `for_all`
 /// gives to its last region.
 llvm::SmallVector<mlir::OpFoldResult> getIndexSpace(mlir::Operation *kernel);
+
+/// Whether `kernel` is a sweep with segments.
+bool isRagged(mlir::Operation *kernel);
 
 /// How many independent sizes multiply to the size of `array`.
 size_t countFactors(mlir::Value array);

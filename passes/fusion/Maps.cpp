@@ -115,6 +115,9 @@ static bool repeats(tensor::ExtractOp read, Region &region, MapOp map) {
         (isa<scf::ForOp, FoldOp>(op) &&
          !sources.contains(op->getRegion(0).getArgument(0))))
       return true;
+  // Ragged rows share no column.
+  if (isRagged(kernel))
+    return !sources.contains(region.getArguments().back());
   for (auto [extent, index] :
        llvm::zip(getIndexSpace(kernel), region.getArguments()))
     if (!isOneInteger(extent) && !sources.contains(index))

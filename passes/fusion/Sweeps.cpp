@@ -18,14 +18,18 @@ static Value readMask(ArrayBuilder &b, Value mask, ValueRange at) {
 }
 
 static Values toSweeps(ArrayBuilder &b, TopKOp topk) {
-  Consumer consumer = topk.getDirection() == Direction::Smallest
-                          ? Consumer::Smallest
-                          : Consumer::Largest;
+  Values space = b.extents(topk.getInput());
+  Value segments = topk.getSegments();
+  if (segments)
+    space.insert(space.begin(), b.extent(topk.getOuts().front(), 0));
   auto score = [&](ValueRange at) {
+    at = at.drop_front(segments ? 1 : 0);
     return Score{b.read(topk.getInput(), at), readMask(b, topk.getMask(), at)};
   };
-  return b.sweep(consumer, b.extents(topk.getInput()), topk.getOuts(), score)
-      .getResults();
+  SweepOp sweep = b.select(topk.getDirection(), space, topk.getOuts(), score);
+  if (segments)
+    sweep.getSegmentsMutable().assign(segments);
+  return sweep.getResults();
 }
 
 static Value reduceAxis(ArrayBuilder &b, Combiner combiner, Value input,
