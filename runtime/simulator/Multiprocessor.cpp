@@ -62,6 +62,7 @@ std::string Multiprocessor::run(Launch &current, uint32_t block) {
   std::span<Thread> all = std::span(threads).first(current.threads);
   for (uint32_t number = 0; number < all.size(); ++number)
     start(all[number], number, block);
+  warpRequests.assign((all.size() + warpSize - 1) / warpSize, 0);
 
   while (defect.empty() && !current.cancelled && !current.stopped) {
     bool moving = false;
@@ -84,7 +85,11 @@ bool Multiprocessor::advanceWarp(std::span<Thread> warp) {
     accessesLeft = accessesPerTurn;
     thread.context = jump_fcontext(thread.context, &thread).fctx;
   }
+  int64_t before = traffic.getGlobalRequests();
   traffic.issue();
+  int64_t &requests = warpRequests[warp.front().thread / warpSize];
+  requests += traffic.getGlobalRequests() - before;
+  longestWarp = std::max(longestWarp, requests);
   bool moving = false;
   for (Thread &thread : warp)
     moving |= thread.state == State::Ready ||

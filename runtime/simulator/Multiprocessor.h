@@ -38,6 +38,8 @@ public:
   std::string run(Launch &launch, uint32_t block);
 
   Traffic traffic;
+  /// The most global requests that any warp has made since this was cleared.
+  int64_t longestWarp = 0;
 
 private:
   /// Plain contexts, because a thread with a defect is dropped where it stands,
@@ -95,6 +97,8 @@ private:
   int accessesLeft = 0;
   bool fenced = false;
   std::vector<Thread> threads;
+  /// The global requests of each warp of the block.
+  std::vector<int64_t> warpRequests;
   Clock clock;
   alignas(16) std::array<char, maxSharedBytes> shared;
   std::vector<History> sharedHistories;

@@ -27,6 +27,7 @@ public:
   void withdraw(void *address) noexcept override { memory.withdraw(address); }
 
   void beginCall(void *) override {
+    longestWarps = 0;
     for (auto &processor : processors)
       if (processor)
         processor->traffic.reset();
@@ -55,6 +56,7 @@ public:
   runtime::Counters counters() const override {
     runtime::Counters counters;
     Traffic().addTo(counters);
+    counters["longest_warp_requests"] = longestWarps;
     for (const auto &processor : processors)
       if (processor)
         processor->traffic.addTo(counters);
@@ -78,6 +80,8 @@ private:
   GlobalMemory memory;
   std::vector<std::unique_ptr<Multiprocessor>> processors;
   uint32_t nextSerial = 1;
+  /// The global requests of the busiest warp, summed over the launches.
+  int64_t longestWarps = 0;
 };
 
 void Simulator::launch(const TrigonKernel &kernel, int64_t blocks,
@@ -110,6 +114,10 @@ void Simulator::launch(const TrigonKernel &kernel, int64_t blocks,
         defect = std::move(found);
     }
   });
+  int64_t longest = 0;
+  for (auto &processor : std::span(processors).first(workers))
+    longest = std::max(longest, std::exchange(processor->longestWarp, 0));
+  longestWarps += longest;
   if (!defect.empty())
     runtime::fail(TRIGON_DEVICE_ERROR, defect);
   if (launch.cancelled)

@@ -38,6 +38,7 @@ public:
 
   void addTo(runtime::Counters &counters) const;
   void reset() { totals = {}; }
+  int64_t getGlobalRequests() const { return totals.globalRequests; }
 
 private:
   struct Request {

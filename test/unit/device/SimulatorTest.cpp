@@ -82,6 +82,7 @@ TEST_F(Simulator, ExchangesThroughSharedMemory) {
   EXPECT_EQ(counter("shared_requests"), 40);
   EXPECT_EQ(counter("shared_bank_conflicts"), 0);
   EXPECT_EQ(counter("idle_lanes"), 0);
+  EXPECT_EQ(counter("longest_warp_requests"), 2);
   EXPECT_EQ(run(putInTile + warpBarrier + takeFromTile(31)), "");
   expectResult([](int32_t id) { return id ^ 31; });
 }
