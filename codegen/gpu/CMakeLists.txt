@@ -14,4 +14,10 @@ trigon_library(TrigonGpu
   StandIns.cpp
   Stream.cpp
   TiledSearch.cpp
+  sort/Keys.cpp
+  sort/Network.cpp
+  sort/RadixSort.cpp
+  sort/Sort.cpp
+  sort/Split.cpp
+  sort/Warpsort.cpp
   LINK TrigonPrimitives)

@@ -4,6 +4,7 @@
 #include "trigon/codegen/builder/Evaluator.h"
 #include "trigon/codegen/gpu/Device.h"
 #include "trigon/codegen/gpu/Emitters.h"
+#include "trigon/codegen/gpu/sort/Sort.h"
 #include "trigon/codegen/primitives/Primitives.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -40,6 +41,8 @@ static void emit(KernelBuilder &b, ForAllOp op) {
 
 static void emit(KernelBuilder &b, SweepOp op) { emitSweep(b, op); }
 
+static void emit(KernelBuilder &b, SortOp op) { emitSort(b, op); }
+
 static void emit(KernelBuilder &b, PackOp op) {
   bool isExact = op.getType().getEncoding() == Encoding::Exact;
   op.replaceAllUsesWith(isExact ? emitExactPack(b, op) : emitFloatPack(b, op));
@@ -74,8 +77,8 @@ LogicalResult emitKernels(ModuleOp module) {
     if (failed(verifyEmittable(op)))
       return failure();
     TypeSwitch<Operation *>(op)
-        .Case<MapOp, ForAllOp, SweepOp, PackOp, SearchOp, ScanOp, HistogramOp,
-              GroupSumOp>([&](auto typed) {
+        .Case<MapOp, ForAllOp, SweepOp, SortOp, PackOp, SearchOp, ScanOp,
+              HistogramOp, GroupSumOp>([&](auto typed) {
           KernelBuilder b(op);
           emit(b, typed);
           b.releaseTemporaries();
