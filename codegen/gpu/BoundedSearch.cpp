@@ -28,9 +28,7 @@ constexpr int64_t kGroupBytes = kGroup * sizeof(float);
 constexpr int64_t kColumnPitch = kPanelRows / kGroups;
 constexpr int64_t kRowThreads = kPanelRows / kSide;
 
-/// Three blocks of this size leave each thread 168 registers: enough for the
-/// sums, and for the user's mask beside them.
-constexpr int64_t kThreads = 128, kResidentBlocks = 3;
+constexpr int64_t kThreads = kRoomyBlock.threads;
 constexpr int64_t kTileRows = kThreads / kRowThreads * kSide;
 constexpr int64_t kWarpRows = kWarpSize / kRowThreads * kSide;
 
@@ -67,7 +65,7 @@ private:
     Val position, number;
   };
 
-  Row getRow(const Val &inWarp) const;
+  Row getRow(const Thread &holder, const Val &inWarp) const;
   Val exists(const Row &row) const { return row.number < consumer.getRows(); }
   void startRows();
   void save(const Row &row, RowConsumer::State state);
@@ -81,7 +79,7 @@ private:
 
   Val findSurvivors(const Sums &sums, const Val &first) const;
   void consumeSurvivors(const Val &survivors, const Val &first);
-  void consumeSpan(const Row &row, Span &span);
+  void consumeSpan(const Thread &self, const Row &row, Span &span);
 
   KernelBuilder &b;
   const Thread &thread;
@@ -130,13 +128,14 @@ BoundedTile::BoundedTile(KernelBuilder &b, const Thread &thread,
 //===----------------------------------------------------------------------===//
 
 /// The lower half of the warp has the first eight rows.
-BoundedTile::Row BoundedTile::getRow(const Val &inWarp) const {
-  Val position = thread.warp * kWarpRows + inWarp;
+BoundedTile::Row BoundedTile::getRow(const Thread &holder,
+                                     const Val &inWarp) const {
+  Val position = holder.warp * kWarpRows + inWarp;
   return {position, firstRow + position};
 }
 
 void BoundedTile::startRows() {
-  Row row = getRow(thread.lane % kWarpRows);
+  Row row = getRow(thread, thread.lane % kWarpRows);
   Val number = min(row.number, consumer.getRows() - 1);
   SmallVector<Var> state = consumer.start(consumer.getSegment(number, part));
   for (const Var &variable : state)
@@ -257,39 +256,46 @@ Val BoundedTile::findSurvivors(const Sums &sums, const Val &first) const {
 }
 
 void BoundedTile::consumeSurvivors(const Val &survivors, const Val &first) {
+  // Through a shuffle, or all that follows from the thread's number would be
+  // hoisted, and would hold registers throughout the product.
+  Thread self(b, thread.block, thread.blocks,
+              thread.shuffle(thread.inBlock.to(b.i32), thread.lane)
+                      .toUnsigned(b.index) %
+                  kThreads,
+              kThreads);
   Val end = consumer.getSegment(firstRow, part).end;
   b.forRange(0, kWarpRows, [&](Val inWarp) {
     // Each lane takes the bits of its own columns from the row's half.
     Val byte = (survivors >> inWarp % kSide * kSide).to(b.i32);
     Val source = inWarp / kSide * kRowThreads;
-    byte = thread.shuffle(byte, source + thread.lane % kRowThreads);
-    Val group = thread.lane / kRowThreads;
+    byte = thread.shuffle(byte, source + self.lane % kRowThreads);
+    Val group = self.lane / kRowThreads;
     Val bits = (byte >> (group * kGroup).to(b.i32)) & ((1 << kGroup) - 1);
 
-    Row row = getRow(inWarp);
+    Row row = getRow(self, inWarp);
     Val hasAny = thread.anyLane(bits != 0);
     b.ifRarely(hasAny & exists(row), [&] {
-      Span span(thread, first, end);
+      Span span(self, first, end);
       for (auto [slot, kept] : llvm::enumerate(span.kept))
         kept = kept & ((bits & (1 << slot)) != 0);
-      consumeSpan(row, span);
+      consumeSpan(self, row, span);
     });
   });
 }
 
-void BoundedTile::consumeSpan(const Row &row, Span &span) {
+void BoundedTile::consumeSpan(const Thread &self, const Row &row, Span &span) {
   if (hasIndependentMask(op)) {
     span.values.assign(kSlots, b.typed(0, op.getDistance().getType()));
     scorer.score(row.number, span);
   }
   for (const Val &kept : span.kept)
     scored += kept.to(b.index);
-  scorer.measure(thread, row.number, span);
+  scorer.measureKept(self, row.number, span);
   scorer.score(row.number, span);
   visit(row, [&](const Segment &segment, RowConsumer::State state) {
-    consumer.take(thread, segment, state, span);
+    consumer.take(self, segment, state, span);
     thread.syncWarp();
-    b.ifThen(thread.lane == 0, [&] { save(row, state); });
+    b.ifThen(self.lane == 0, [&] { save(row, state); });
   });
 }
 
@@ -309,7 +315,7 @@ void BoundedTile::run() {
 
   thread.syncWarp();
   b.forRange(0, kWarpRows, [&](Val inWarp) {
-    Row row = getRow(inWarp);
+    Row row = getRow(thread, inWarp);
     b.ifThen(exists(row), [&] {
       visit(row, [&](const Segment &segment, RowConsumer::State state) {
         consumer.finish(thread, segment, state);
@@ -330,12 +336,11 @@ void emitBoundedSearch(KernelBuilder &b, SearchOp op) {
   StandIns queries = StandIns::ofQueries(b, op, points);
   Sweep sweep = describeSweep(b, op);
   Val tiles = ceilDiv(sweep.rows, kTileRows);
-  Val filling = getPartsToFill(b, tiles, kResidentBlocks);
+  Val filling = getPartsToFill(b, tiles, kRoomyBlock.resident);
   sweep.wantedParts = min(filling, sweep.columns / leastColumns);
   std::unique_ptr<RowConsumer> consumer = RowConsumer::create(b, sweep);
 
-  Launch shape{"product", tiles * consumer->getParts(), kThreads,
-               kResidentBlocks};
+  Launch shape{"product", tiles * consumer->getParts(), kRoomyBlock};
   launch(b, shape, [&](const Thread &thread) {
     // Blocks that run together read the same points, from the cache.
     Val part = thread.block / tiles;

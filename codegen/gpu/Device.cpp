@@ -95,17 +95,17 @@ void launch(KernelBuilder &b, const Launch &shape,
             function_ref<void(const Thread &)> body) {
   Value one = b.typed(1, b.index).get();
   Value blocks = b.typed(shape.blocks, b.index).get();
-  Value threads = b.typed(shape.threads, b.index).get();
+  Value threads = b.typed(shape.block.threads, b.index).get();
   OpBuilder &ops = b.getOpBuilder();
   auto op = gpu::LaunchOp::create(
       ops, NameLoc::get(ops.getStringAttr(shape.name), b.getLoc()), blocks, one,
       one, threads, one, one);
-  if (shape.residentBlocks)
+  if (shape.block.resident)
     op->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
-                ops.getI32IntegerAttr(static_cast<int>(shape.residentBlocks)));
+                ops.getI32IntegerAttr(static_cast<int>(shape.block.resident)));
   b.within(op.getBody().front(), [&] {
     body(Thread(b, b.wrap(op.getBlockIds().x), b.wrap(op.getGridSize().x),
-                b.wrap(op.getThreadIds().x), shape.threads));
+                b.wrap(op.getThreadIds().x), shape.block.threads));
     b.create<gpu::TerminatorOp>();
   });
 }
@@ -123,8 +123,10 @@ void launchEach(KernelBuilder &b, StringRef name, const Val &count,
 }
 
 void launchWarps(KernelBuilder &b, StringRef name, const Val &count,
-                 function_ref<void(const Thread &, Val)> body) {
-  launch(b, {name, ceilDiv(count, kBlockWarps)}, [&](const Thread &thread) {
+                 function_ref<void(const Thread &, Val)> body,
+                 BlockShape block) {
+  Val blocks = ceilDiv(count, block.threads / kWarpSize);
+  launch(b, {name, blocks, block}, [&](const Thread &thread) {
     Val position = thread.warpInGrid();
     b.ifThen(position < count, [&] { body(thread, position); });
   });

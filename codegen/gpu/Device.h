@@ -61,13 +61,21 @@ private:
   KernelBuilder &b;
 };
 
+struct BlockShape {
+  int64_t threads = kBlockThreads;
+  /// If set, registers are rationed so that a multiprocessor holds this many
+  /// blocks. Otherwise ptxas chooses, and may spill to fit one more.
+  int64_t resident = 0;
+};
+
+/// The shape that leaves each thread 168 registers.
+constexpr BlockShape kRoomyBlock{128, 3};
+
 struct Launch {
   /// Follows the unit's name in the kernel's.
   llvm::StringRef name;
   Val blocks;
-  int64_t threads = kBlockThreads;
-  /// If set, registers are rationed so that a multiprocessor holds this many.
-  int64_t residentBlocks = 0;
+  BlockShape block = {};
 };
 
 /// Queues a kernel. It may capture only scalars and pointers, and no Var.
@@ -81,7 +89,8 @@ void launchEach(KernelBuilder &b, llvm::StringRef name, const Val &count,
 
 /// The same with a whole warp at each position.
 void launchWarps(KernelBuilder &b, llvm::StringRef name, const Val &count,
-                 llvm::function_ref<void(const Thread &, Val position)> body);
+                 llvm::function_ref<void(const Thread &, Val position)> body,
+                 BlockShape block = {});
 
 /// A buffer in the device's memory, held until `releaseTemporaries`.
 Ptr allocate(KernelBuilder &b, mlir::Type element, llvm::ArrayRef<Val> extents);

@@ -10,6 +10,13 @@ using namespace mlir;
 
 namespace trigon::cuda {
 
+static SmallVector<Var> declareDistances(KernelBuilder &b, SearchOp op) {
+  SmallVector<Var> distances;
+  while (distances.size() < kSlots)
+    distances.push_back(b.var(0, op.getDistance().getType()));
+  return distances;
+}
+
 PairScorer::PairScorer(KernelBuilder &b, SearchOp op)
     : queries(b.array(op.getQueries())), points(b.array(op.getPoints())), b(b),
       op(op), evaluator(b, op) {
@@ -41,20 +48,44 @@ SmallVector<Val> PairScorer::measure(const RowStorage &queryRows,
       [](const Evaluator::Results &results) { return results.front(); });
 }
 
-void PairScorer::measure(const Thread &thread, const Val &row, Span &span) {
-  Val depth = points.extents[1], query = row * depth;
-  auto measureColumns = [&](const Slots &columns, const FoldSchedule &folds) {
-    SmallVector<Evaluator::Arguments> pairs;
-    for (const Val &column : columns)
-      pairs.push_back({query, column * depth});
-    return measure({queries.data, depth, op.getIsUnsigned()},
-                   {points.data, depth, op.getIsUnsigned()}, pairs, folds);
-  };
-  if (!Evaluator::hasFold(op.getFormula())) {
-    span.values = measureColumns(span.columns, {FoldSchedule::Serial});
-    return;
-  }
+Slots PairScorer::measureColumns(const Val &row, ArrayRef<Val> columns,
+                                 const Val &depth,
+                                 const FoldSchedule &schedule) {
+  Val query = row * depth;
+  SmallVector<Evaluator::Arguments> pairs;
+  for (const Val &column : columns)
+    pairs.push_back({query, column * depth});
+  return measure({queries.data, depth, op.getIsUnsigned()},
+                 {points.data, depth, op.getIsUnsigned()}, pairs, schedule);
+}
 
+void PairScorer::measureAll(const Thread &thread, const Val &row, Span &span) {
+  // Rows this short would leave most lanes of a shared fold idle.
+  constexpr int64_t longestForOneLane = 8;
+  Val depth = points.extents[1], isShort = b.typed(1, b.i1);
+  if (Evaluator::hasFold(op.getFormula())) {
+    isShort = depth <= longestForOneLane;
+    // This tells LLVM that no term needs a second turn of the fold's loop.
+    depth = depth & (kFoldAccumulators - 1);
+  }
+  SmallVector<Var> distances = declareDistances(b, op);
+  auto measureByLanes = [&] {
+    b.forRange(0, kSlots, [&](Val slot) {
+      distances.front() = measureColumns(row, pick(span.columns, slot), depth,
+                                         {FoldSchedule::Vector})
+                              .front();
+      rotate(distances, 1);
+    });
+  };
+  b.ifThen(isShort, measureByLanes, [&] {
+    measureKept(thread, row, span);
+    for (auto [distance, value] : llvm::zip_equal(distances, span.values))
+      distance = value;
+  });
+  span.values = Slots(distances.begin(), distances.end());
+}
+
+void PairScorer::measureKept(const Thread &thread, const Val &row, Span &span) {
   // Half a warp has a lane for each of a fold's accumulators, and so reads a
   // row in whole sectors. It works through the columns of its own lanes.
   Val accumulator = thread.lane & (kFoldAccumulators - 1);
@@ -64,11 +95,9 @@ void PairScorer::measure(const Thread &thread, const Val &row, Span &span) {
                       [&](Val value, int64_t bit) {
                         return thread.shuffleXor(value, bit, half);
                       }};
-  SmallVector<Var> waiting, distances;
-  for (const Val &kept : span.kept) {
+  SmallVector<Var> waiting, distances = declareDistances(b, op);
+  for (const Val &kept : span.kept)
     waiting.push_back(b.var(thread.ballot(kept) & half));
-    distances.push_back(b.var(0, op.getDistance().getType()));
-  }
   auto isAnyWaiting = [&] {
     Val lanes = b.typed(0, b.i32);
     for (const Var &slot : waiting)
@@ -84,8 +113,9 @@ void PairScorer::measure(const Thread &thread, const Val &row, Span &span) {
       Val offset = owners.back() + slot * kWarpSize;
       columns.push_back(span.first + select(lanes != 0, offset, 0));
     }
-    for (auto [distance, owner, measured] :
-         llvm::zip_equal(distances, owners, measureColumns(columns, shared))) {
+    for (auto [distance, owner, measured] : llvm::zip_equal(
+             distances, owners,
+             measureColumns(row, columns, points.extents[1], shared))) {
       Val isOwner = thread.lane == owner;
       distance = select(isOwner, measured, distance);
     }

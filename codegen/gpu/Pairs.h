@@ -16,14 +16,15 @@ public:
   const Array queries, points;
 
   /// Gives each kept column its distance, from the rows where they lie.
-  void measure(const Thread &thread, const Val &row, Span &span);
+  void measureKept(const Thread &thread, const Val &row, Span &span);
+  /// The same for a span that keeps all that it has.
+  void measureAll(const Thread &thread, const Val &row, Span &span);
   /// The distances of pairs of rows, each by this thread alone. A row is its
   /// offset in its storage.
-  llvm::SmallVector<Val> measure(const RowStorage &queryRows,
-                                 const RowStorage &pointRows,
-                                 llvm::ArrayRef<Evaluator::Arguments> pairs,
-                                 const FoldSchedule &schedule = {
-                                     FoldSchedule::Serial});
+  llvm::SmallVector<Val>
+  measure(const RowStorage &queryRows, const RowStorage &pointRows,
+          llvm::ArrayRef<Evaluator::Arguments> pairs,
+          const FoldSchedule &schedule = {FoldSchedule::Serial});
   /// Turns the span's distances into scores, and drops what is not kept.
   void score(const Val &row, Span &span);
 
@@ -33,6 +34,10 @@ public:
   void recordAllScored(const Thread &thread);
 
 private:
+  /// The distances of the columns from a query, whose rows are `depth` long.
+  Slots measureColumns(const Val &row, llvm::ArrayRef<Val> columns,
+                       const Val &depth, const FoldSchedule &schedule);
+
   KernelBuilder &b;
   SearchOp op;
   Evaluator evaluator;

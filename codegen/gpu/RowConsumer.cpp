@@ -8,6 +8,19 @@ namespace trigon::cuda {
 
 static_assert(kPartGranule % kSpanColumns == 0);
 
+Val pick(const Slots &slots, const Val &slot) {
+  Val chosen = slots.front();
+  for (int64_t other = 1; other < kSlots; ++other)
+    chosen = select(slot == other, slots[other], chosen);
+  return chosen;
+}
+
+void rotate(MutableArrayRef<Var> variables, size_t share) {
+  SmallVector<Val> values(variables.begin(), variables.end());
+  for (auto [position, variable] : llvm::enumerate(variables))
+    variable = values[(position + share) % values.size()];
+}
+
 Span::Span(const Thread &thread, Val first, Val end) : first(first) {
   for (int64_t slot : llvm::seq(kSlots)) {
     // Past the end a lane repeats the last column, and so needs no branch.

@@ -21,6 +21,11 @@ constexpr int64_t kSpanColumns = kSlots * kWarpSize;
 /// A value for each of a lane's columns.
 using Slots = llvm::SmallVector<Val, kSlots>;
 
+/// Registers have no subscripts, so a loop either picks among them, or moves
+/// the next `share` of them to the front after each turn.
+Val pick(const Slots &slots, const Val &slot);
+void rotate(llvm::MutableArrayRef<Var> variables, size_t share);
+
 /// Consecutive columns of one row, dealt to the lanes in turn.
 struct Span {
   /// A span whose columns are all kept up to `end`, and have no values yet.

@@ -122,13 +122,6 @@ void Selection::take(const Thread &thread, const Segment &segment, State state,
   });
 }
 
-static Val pick(const Slots &slots, const Val &slot) {
-  Val chosen = slots.front();
-  for (int64_t other = 1; other < kSlots; ++other)
-    chosen = select(slot == other, slots[other], chosen);
-  return chosen;
-}
-
 void Selection::insert(const Thread &thread, const List &list, State state,
                        const Span &span) {
   Val isTaken = thread.lane < state[Size];

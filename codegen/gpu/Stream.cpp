@@ -9,14 +9,14 @@ namespace trigon::cuda {
 
 /// `score` fills in the values of a row's span, and what it keeps.
 static void
-streamRows(KernelBuilder &b, StringRef name, Sweep sweep,
+streamRows(KernelBuilder &b, StringRef name, BlockShape block, Sweep sweep,
            function_ref<void(const Thread &, Val row, Span &)> score,
            function_ref<void(const Thread &)> finish = nullptr) {
   constexpr int64_t residentWarps = 64;
   sweep.wantedParts = getPartsToFill(b, sweep.rows, residentWarps);
   std::unique_ptr<RowConsumer> consumer = RowConsumer::create(b, sweep);
   Val segments = sweep.rows * consumer->getParts();
-  launchWarps(b, name, segments, [&](const Thread &thread, Val task) {
+  auto stream = [&](const Thread &thread, Val task) {
     // The warps of a block take the same columns, and share them in its cache.
     Val part = task / sweep.rows;
     Segment segment = consumer->getSegment(task - part * sweep.rows, part);
@@ -29,7 +29,8 @@ streamRows(KernelBuilder &b, StringRef name, Sweep sweep,
     consumer->finish(thread, segment, state);
     if (finish)
       finish(thread);
-  });
+  };
+  launchWarps(b, name, segments, stream, block);
   consumer->joinParts();
 }
 
@@ -47,16 +48,16 @@ void emitSweep(KernelBuilder &b, SweepOp op) {
       kept = kept & results[1];
     }
   };
-  streamRows(b, "sweep", describeSweep(b, op), score);
+  streamRows(b, "sweep", {}, describeSweep(b, op), score);
 }
 
 void emitPlainSearch(KernelBuilder &b, SearchOp op) {
   PairScorer scorer(b, op);
   auto score = [&](const Thread &thread, Val row, Span &span) {
-    scorer.measure(thread, row, span);
+    scorer.measureAll(thread, row, span);
     scorer.score(row, span);
   };
-  streamRows(b, "search", describeSweep(b, op), score,
+  streamRows(b, "search", kRoomyBlock, describeSweep(b, op), score,
              [&](const Thread &thread) { scorer.recordAllScored(thread); });
 }
 

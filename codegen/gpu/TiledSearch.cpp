@@ -54,14 +54,6 @@ static RowStorage getRows(const Panels &panels, const Val &first,
           [](Val k) { return k * kPanelRows; }};
 }
 
-/// Brings the next row's share of the variables to the front. Registers have
-/// no subscripts, and unrolling would copy the consumer for each row.
-static void rotate(MutableArrayRef<Var> variables, size_t share) {
-  SmallVector<Val> values(variables.begin(), variables.end());
-  for (auto [position, variable] : llvm::enumerate(variables))
-    variable = values[(position + share) % values.size()];
-}
-
 namespace {
 /// One warp's queries, and its part of the points.
 class Tile {
@@ -77,6 +69,7 @@ public:
   }
 
   /// Visits the rows that exist, with their shares of `values` at the front.
+  /// Unrolling would copy the consumer for each of them.
   void
   forEachRow(MutableArrayRef<Var> values,
              function_ref<void(const Segment &, RowConsumer::State)> body) {
@@ -118,7 +111,7 @@ void emitTiledSearch(KernelBuilder &b, SearchOp op) {
   sweep.wantedParts = getPartsToFill(b, groups, residentWarps);
   std::unique_ptr<RowConsumer> consumer = RowConsumer::create(b, sweep);
   Val tasks = groups * consumer->getParts();
-  launchWarps(b, "tiles", tasks, [&](const Thread &thread, Val task) {
+  auto scoreTile = [&](const Thread &thread, Val task) {
     Val part = task / groups, firstRow = (task - part * groups) * tileRows;
     Tile tile(b, *consumer, firstRow, part, tileRows);
     Val position = firstRow % kPanelRows;
@@ -150,7 +143,8 @@ void emitTiledSearch(KernelBuilder &b, SearchOp op) {
       consumer->finish(thread, segment, state);
     });
     scorer.recordAllScored(thread);
-  });
+  };
+  launchWarps(b, "tiles", tasks, scoreTile, {kBlockThreads, /*resident=*/1});
   consumer->joinParts();
 }
 

@@ -1,0 +1,103 @@
+"""The GPU's kernels where rows are cut into parts, and what they ask of the hardware."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+import reference
+from search_model import assert_same_bits, cloud, distances
+from search_variants import program, variants
+
+
+@pytest.fixture
+def gpu(target):
+    if target == "cpu":
+        pytest.skip("for GPU targets")
+    return target
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int64])
+def test_selections_in_many_parts(gpu, dtype):
+    rng = np.random.default_rng(0)
+    best = program(gpu).both_ends
+    n = 1301
+    rising = np.arange(n) - n // 2
+    x = np.stack([rng.integers(-9, 9, n), rising, -rising, rng.integers(-(2**40), 2**40, n)])
+    x = x.astype(dtype)
+    x[0, ::7] = np.nan if dtype == np.float32 else np.iinfo(dtype).max
+    mask = rng.random(x.shape) < [[0.9], [1], [1], [0.02]]
+    for k in [1, 32, 33, 100, 400, n, 2 * n]:
+        expected = tuple(reference.select(largest, x, k, mask) for largest in (False, True))
+        assert_same_bits(best(x, mask, k), expected, f"k={k}")
+
+
+def test_a_sum_does_not_depend_on_its_parts(gpu):
+    rng = np.random.default_rng(1)
+    totals = program(gpu).totals
+    x = rng.normal(size=(7, 20001)) * 10 ** rng.uniform(-8, 8, (7, 20001))
+    together = totals(x)
+    np.testing.assert_allclose(together[0], x.sum(1), rtol=1e-10)
+    assert_same_bits(together[1:], (x.min(1), x.max(1)), "extremes")
+    for rows in [1, 3]:
+        assert_same_bits(totals(x[:rows]), tuple(each[:rows] for each in together), f"{rows} rows")
+
+
+def test_tiles_in_many_parts(gpu):
+    queries, points = cloud("lattice", 6, 2300, 5)
+    scores = distances(queries, points, "l1")
+    for variant, tiled in variants("near_in_l1", gpu).items():
+        for k in [3, 40]:
+            expected = reference.select(False, scores, k), reference.within(scores, 0.15)
+            assert_same_bits(tiled(queries, points, k, 0.15), expected, f"{variant}, k={k}")
+
+
+def test_the_product_leaves_few_pairs(gpu):
+    queries, points = cloud("offset 1e4", 66, 4300, 11)
+    scores = distances(queries, points, "l2")
+    knn = program(gpu, "dense").knn
+    for k, share in [(5, 0.1), (40, 0.25)]:
+        assert_same_bits(knn(queries, points, k), reference.select(False, scores, k), f"k={k}")
+        assert knn.last_report["pairs_scored"] < share * scores.size
+
+
+def test_accesses_are_coalesced():
+    # A radius that nothing is within leaves the product alone.
+    queries, points = cloud("gaussian", 64, 256, 64)
+    search = program("cuda-sim", "dense").radius_search
+    search(queries + 1, points, 0.0)
+    report = search.last_report
+    assert report["pairs_scored"] == 0
+    assert report["shared_bank_conflicts"] < 0.01 * report["shared_requests"]
+
+    totals = program("cuda-sim").totals
+    x = np.ones((4, 4096))
+    totals(x)
+    assert totals.last_report["global_sectors"] < 1.25 * 3 * x.nbytes / 32
+
+
+# Other types change little but how a coordinate is loaded, so the functions that need the most
+# registers stand for the rest.
+SPECIALIZATIONS = [
+    ("programs/search.tg", "f32"),
+    *[(function, "f64") for function in ["knn_filtered", "knn_cosine"]],
+    *[("knn_filtered", each) for each in ["f16", "bf16", "i8", "u8", "i32", "i64"]],
+]
+
+
+@pytest.mark.skipif(
+    not shutil.which("ptxas") and os.environ.get("CI") != "true", reason="there is no ptxas"
+)
+@pytest.mark.parametrize(("function", "element"), SPECIALIZATIONS)
+def test_no_kernel_spills(function, element, build_dir, source_dir, tmp_path):
+    ptx = tmp_path / "kernels.ptx"
+    build = [build_dir / "bin/trigon", "build", function, "--type", f"T={element}"]
+    subprocess.run([*build, "--emit", "ptx", "-o", ptx], cwd=source_dir, check=True)
+    for architecture in ["sm_80", "sm_90"]:
+        assemble = ["ptxas", "-v", "--gpu-name", architecture, ptx, "-o", tmp_path / "cubin"]
+        log = subprocess.run(assemble, capture_output=True, text=True, check=True).stderr
+        frames = dict(re.findall(r"properties for (\w+)\s+(\d+) bytes stack frame", log))
+        assert len(frames) >= ptx.read_text().count(".entry") > 0
+        assert [name for name, size in frames.items() if size != "0"] == [], architecture
