@@ -75,12 +75,12 @@ private:
 
 void Warpsort::forEachWarp(StringRef name, const Val &count,
                            function_ref<void(const Thread &, Val)> body) {
-  Val blocks = ceilDiv(count, kWarpsPerBlock);
-  launch(b, {name, blocks, kWarpsPerBlock * kWarpSize},
-         [&](const Thread &thread) {
-           Val task = thread.warpInGrid();
-           b.ifThen(task < count, [&] { body(thread, task); });
-         });
+  Launch shape{name, ceilDiv(count, kWarpsPerBlock), kWarpsPerBlock * kWarpSize,
+               kBusyWarps / kWarpsPerBlock};
+  launch(b, shape, [&](const Thread &thread) {
+    Val task = thread.warpInGrid();
+    b.ifThen(task < count, [&] { body(thread, task); });
+  });
 }
 
 /// The last kernel writes the result itself.
