@@ -17,13 +17,16 @@ constexpr auto kNested = Emitter::Nesting::ControlFlow;
 //===----------------------------------------------------------------------===//
 
 /// The pattern of an object that only one path has.
-static Object generalize(Emitter &ir, Object object) {
+static Object generalize(Emitter &ir, Object object, StringRef name) {
+  // What it has captured may not outlive the path.
+  if (object.is(Kind::Function))
+    ir.error() << name << " is a function, which cannot be chosen at run time";
   object.value = object.bound = nullptr;
   for (Value &extent : object.shape)
     if (extent && !ir.isVisible(extent))
       extent = nullptr;
   for (Object &item : object.items)
-    item = generalize(ir, item);
+    item = generalize(ir, item, name);
   return object;
 }
 
@@ -31,13 +34,12 @@ static Object joinNumbers(const Object &a, const Object &b) {
   if (a.rank() != b.rank())
     return {};
   Object pattern = a;
-  if (a.isLiteral && canAdopt(a, b.element))
+  if (canAdopt(a, b.element))
     pattern = b;
   else if (!canAdopt(b, a.element) &&
            (a.element != b.element || a.isLiteral != b.isLiteral))
     return {};
-  if (b.isLiteral && !a.isLiteral && canAdopt(b, a.element))
-    pattern = a;
+
   auto common = [](Value x, Value y) { return x == y ? x : Value(); };
   pattern.value = common(a.value, b.value);
   pattern.bound = common(a.bound, b.bound);
@@ -53,7 +55,7 @@ static Object join(Emitter &ir, const Object &a, const Object &b,
   if (a == b) {
     pattern = a;
   } else if (a.is(Kind::Missing) || b.is(Kind::Missing)) {
-    pattern = generalize(ir, a.is(Kind::Missing) ? b : a);
+    pattern = generalize(ir, a.is(Kind::Missing) ? b : a, name);
   } else if (a.is(Kind::Number) && b.is(Kind::Number)) {
     pattern = joinNumbers(a, b);
   } else if (a.is(Kind::Tuple) && b.is(Kind::Tuple) &&

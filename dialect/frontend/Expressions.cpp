@@ -3,6 +3,8 @@
 #include "trigon/dialect/frontend/Evaluator.h"
 #include "trigon/dialect/frontend/Indexing.h"
 
+#include "llvm/ADT/StringSwitch.h"
+
 using namespace mlir;
 
 namespace trigon::frontend {
@@ -95,6 +97,22 @@ Value Evaluator::evaluateCondition(const Expr &expr) {
   return toCondition(evaluate(expr));
 }
 
+/// What to write in place of a name that Python or NumPy has.
+static StringRef getAdvice(StringRef name) {
+  return llvm::StringSwitch<StringRef>(name)
+      .Cases({"np", "numpy", "math"}, "built-ins need no module's name")
+      .Case("range", "outside 'for ... in', use arange")
+      .Cases({"zeros", "ones", "zeros_like", "ones_like"},
+             "use full(shape, value)")
+      .Cases({"float", "float32", "float64"}, "use f32 or f64")
+      .Case("clip", "use minimum and maximum")
+      .Case("floor", "use x // 1")
+      .Case("isnan", "use x != x")
+      .Cases({"pow", "power", "square"}, "use '**'")
+      .Case("bincount", "use group_sum")
+      .Default("");
+}
+
 Object Evaluator::evaluateName(StringRef name) {
   auto local = frame.variables.find(name);
   bool isLocal = local != frame.variables.end();
@@ -112,11 +130,8 @@ Object Evaluator::evaluateName(StringRef name) {
                       << "' has no value yet; give it one before this";
   if (isUnsupported(name))
     return ir.refuse(ir.location, name);
-  if (name == "np" || name == "numpy" || name == "math")
-    return ir.error() << "there are no modules; leave out '" << name << ".'";
-  if (name == "range")
-    return ir.error() << "'range' belongs after 'for ... in'; arange makes an "
-                         "array";
+  if (StringRef advice = getAdvice(name); !advice.empty())
+    return ir.error() << "'" << name << "' is not defined; " << advice;
 
   auto known =
       llvm::to_vector_of<StringRef>(llvm::make_first_range(frame.variables));

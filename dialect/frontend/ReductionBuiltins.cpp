@@ -103,10 +103,15 @@ static Object emitMean(const Call &call) {
 template <Combiner combiner>
 static Object emitExtreme(const Call &call) {
   Emitter &ir = call.ir;
+  StringRef pairwise = combiner == Combiner::Min ? "minimum" : "maximum";
   // Python's own min(a, b) and max(a, b).
   if (call[0].isScalar() && call[1].isScalar() && !call.has(2))
-    return applyBinary(ir, combiner == Combiner::Min ? "minimum" : "maximum",
-                       call[0], call[1]);
+    return applyBinary(ir, pairwise, call[0], call[1]);
+  if (call[1].is(Object::Kind::Number) &&
+      !Wanted::integers().scalar().accepts(call[1]))
+    return ir.error(call.arguments[1].location)
+           << "expected an axis, but got " << call[1].describe()
+           << "; to compare elements, use " << pairwise;
   std::optional<Reduction> plan = planReduction(call, Wanted::numbers());
   if (!plan)
     return {};

@@ -192,6 +192,18 @@ void Evaluator::assign(const Expr &target, const Object &value) {
     frame.variables[target.text] = {value};
     return;
   }
+  if (value.isArray()) {
+    auto count = static_cast<int64_t>(target.operands.size());
+    ir.checkShape(ir.equal(value.shape.front(), count),
+                  "cannot unpack {} elements into " + Twine(count) + " names",
+                  value.shape.front());
+    for (int64_t i = 0; i < count; ++i) {
+      Subscript row{Subscript::Kind::Index, ir.location,
+                    Object::literal(ir.i64(i))};
+      assign(*target.operands[i], applySubscripts(ir, value, row));
+    }
+    return;
+  }
   if (!value.is(Kind::Tuple) || value.items.size() != target.operands.size()) {
     ir.error(module.locate(target.position))
         << "expected a tuple of " << target.operands.size()

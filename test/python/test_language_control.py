@@ -98,6 +98,7 @@ def test_functions(target):
                 return v + x[0]
 
             (low, high), size = (x.min(), x.max()), x.size
+            _, (_, _, high) = x[:2] + high
             return twice(shift, x), twice(lambda v: v * SCALE, low), pad(x, 1), (
                 pad(count=3, fill=high, x=x)[STEPS],
                 (size,),
