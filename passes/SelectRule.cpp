@@ -6,8 +6,9 @@ using namespace mlir;
 using namespace trigon;
 
 /// A CPU streams up to this k, and beyond it while the results are at most one
-/// column in this many.
-constexpr int64_t kCpuStreamResults = 128, kCpuStreamColumnsPerResult = 64;
+/// column in this many. Rows too short to share among threads stream longer.
+constexpr int64_t kCpuStreamResults = 128, kCpuStreamColumnsPerResult = 40;
+constexpr int64_t kCpuShortRow = 1 << 18, kCpuShortColumnsPerResult = 6;
 /// A GPU streams up to this k.
 constexpr int64_t kGpuStreamResults = 256;
 /// A GPU's radix sort pays from this many elements a row.
@@ -22,8 +23,11 @@ Value trigon::prefersRadixSelect(ArrayBuilder &b, Value k, Value columns,
   if (forGpu)
     return exceeds(b, k, b.index(kGpuStreamResults));
   Value isLarge = exceeds(b, k, b.index(kCpuStreamResults));
-  Value mostResults = b.createOrFold<arith::DivUIOp>(
-      columns, b.index(kCpuStreamColumnsPerResult));
+  Value isLong = exceeds(b, columns, b.index(kCpuShortRow));
+  Value ofLong = b.index(kCpuStreamColumnsPerResult);
+  Value perResult = b.createOrFold<arith::SelectOp>(
+      isLong, ofLong, b.index(kCpuShortColumnsPerResult));
+  Value mostResults = b.createOrFold<arith::DivUIOp>(columns, perResult);
   return b.createOrFold<arith::AndIOp>(isLarge, exceeds(b, k, mostResults));
 }
 

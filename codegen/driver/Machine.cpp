@@ -141,6 +141,14 @@ Error Machine::optimize(Module &module) const {
   ModulePassManager passes;
   cantFail(builder.parsePassPipeline(passes, kPipeline));
   passes.run(module, modules);
+
+  // A kernel selects where a branch would be mispredicted, as in a merge.
+  MDNode *empty = MDNode::get(module.getContext(), {});
+  for (Function &function : module)
+    for (BasicBlock &block : function)
+      for (Instruction &instruction : block)
+        if (isa<SelectInst>(instruction))
+          instruction.setMetadata(LLVMContext::MD_unpredictable, empty);
   return Error::success();
 }
 
