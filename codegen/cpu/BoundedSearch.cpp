@@ -51,7 +51,7 @@ public:
         format(b, op.getPacked().getType(), search.points, cpu), tile(format),
         handle(b.addressOf(op.getPacked())), scratch(b),
         encoder(format, handle, op.getIsUnsigned(), scratch),
-        grid(b, search.getSinkOperands(), getBlockShape()) {}
+        grid(b, search.getSinkOperands(cpu), getBlockShape()) {}
 
   void emit();
 
@@ -97,7 +97,8 @@ void BoundedSearch::emit() {
   seeds = b.typed(0, b.index);
   if (!search.op.getLimit())
     seeds = b.array(search.op.getOuts().front()).extents.back();
-  Val isSeeded = lessUnsigned(seeds - 1, format.panelPoints / 2);
+  Val isSeeded =
+      lessUnsigned(seeds - 1, std::min(format.panelPoints / 2, kLargestHeap));
   Val rows = grid.getBlockRows(), pairs = rows * format.panelPoints + together;
   Type bits = b.getOpBuilder().getIntegerType(format.panelPoints);
   Type product = format.isQuantized ? b.i32 : b.f32;

@@ -15,8 +15,8 @@ Grid::Grid(KernelBuilder &b, const SinkOperands &operands,
   Val workers = b.workers();
   Val rowSteps = max(columns * shape.steps, 1);
   Val worthwhileTasks = max(rows * rowSteps / kTaskSteps, 1);
-  Val wanted = min(select(workers == 1, 1, workers * kTasksPerWorker),
-                   worthwhileTasks);
+  Val wanted =
+      min(select(workers == 1, 1, workers * kTasksPerWorker), worthwhileTasks);
 
   Val count = max(min(wanted, rows / shape.leastRows), 1);
   count = max(count, ceilDiv(rows, max(shape.mostRows, shape.granule)));
@@ -32,28 +32,32 @@ Grid::Grid(KernelBuilder &b, const SinkOperands &operands,
 }
 
 void Grid::run(Layout scratch, function_ref<void(const Task &)> body) {
-  int64_t stateBytes = sink->getStateBytes();
+  Val stateBytes = sink->getStateBytes();
   Layout::Field states = scratch.add(b.i8, blockRows * stateBytes);
+  Layout::Field work = scratch.add(b.i8, sink->getWorkBytes());
   Val partColumns = sink->getPartColumns();
-  b.parallelFor(
-      blocks * sink->getParts(), scratch.getBytes(), [&](Val number, Ptr bytes) {
-        // Neighbouring tasks share their columns.
-        Val part = number / blocks;
-        Val firstRow = (number - part * blocks) * blockRows;
-        Val firstColumn = min(part * partColumns, columns);
-        Task task{firstRow,
-                  min(blockRows, rows - firstRow),
-                  part,
-                  firstColumn,
-                  min(firstColumn + partColumns, columns),
-                  bytes,
-                  states.in(bytes),
-                  stateBytes};
-        b.forRange(0, task.rows,
-                   [&](Val slot) { sink->begin(task.getStream(slot)); });
-        body(task);
-        b.forRange(0, task.rows,
-                   [&](Val slot) { sink->end(task.getStream(slot)); });
-      });
+  b.parallelFor(blocks * sink->getParts(), scratch.getBytes(),
+                [&](Val number, Ptr bytes) {
+                  // Neighbouring tasks share their columns.
+                  Val part = number / blocks;
+                  Val firstRow = (number - part * blocks) * blockRows;
+                  Val firstColumn = min(part * partColumns, columns);
+                  Task task{firstRow,
+                            min(blockRows, rows - firstRow),
+                            part,
+                            firstColumn,
+                            min(firstColumn + partColumns, columns),
+                            bytes,
+                            states.in(bytes),
+                            work.in(bytes),
+                            stateBytes};
+                  b.forRange(0, task.rows, [&](Val slot) {
+                    sink->begin(task.getStream(slot));
+                  });
+                  body(task);
+                  b.forRange(0, task.rows, [&](Val slot) {
+                    sink->end(task.getStream(slot));
+                  });
+                });
   sink->finish();
 }

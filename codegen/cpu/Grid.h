@@ -22,17 +22,17 @@ struct BlockShape {
 /// A block of rows by one part of the columns.
 struct Task {
   Val firstRow, rows, part, firstColumn, endColumn;
-  Ptr scratch, states;
-  int64_t stateBytes;
+  Ptr scratch, states, work;
+  Val stateBytes;
 
   /// `slot` counts rows from the block's first.
   Stream getStream(const Val &slot) const {
-    return {firstRow + slot, part, states + slot * stateBytes};
+    return {firstRow + slot, part, states + slot * stateBytes, work};
   }
 };
 
-/// The tasks of a sweep or a search, and the sink that they feed. Many rows make
-/// many blocks, and a few long rows make many parts.
+/// The tasks of a sweep or a search, and the sink that they feed. Many rows
+/// make many blocks, and a few long rows make many parts.
 class Grid {
 public:
   Grid(KernelBuilder &b, const SinkOperands &operands, const BlockShape &shape);

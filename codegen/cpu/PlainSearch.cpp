@@ -19,9 +19,9 @@ void cpu::emitPlainSearch(KernelBuilder &b, SearchOp op,
                           const Capabilities &cpu) {
   Search search(b, op);
   int64_t together = search.getLockStep(cpu);
-  Grid grid(b, search.getSinkOperands(),
-            {1, kLeastRows, b.typed(kMostRows, b.index),
-             search.dimensions + kLanes});
+  Grid grid(
+      b, search.getSinkOperands(cpu),
+      {1, kLeastRows, b.typed(kMostRows, b.index), search.dimensions + kLanes});
 
   grid.run(Layout(b), [&](const Task &task) {
     Ptr distances = b.local(search.distanceType, kChunkPoints);

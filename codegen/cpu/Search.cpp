@@ -19,9 +19,9 @@ Search::Search(KernelBuilder &b, SearchOp op)
   record = {b.callRuntime("trigon_rt_record", b.pointer), b.i64};
 }
 
-SinkOperands Search::getSinkOperands() {
+SinkOperands Search::getSinkOperands(const Capabilities &cpu) {
   return {op.getConsumer(), b.wrap(op.getRows()), b.wrap(op.getColumns()),
-          op.getStarts(), op.getOuts()};
+          op.getStarts(),   op.getOuts(),         cpu};
 }
 
 int64_t Search::getMostReplicas() {

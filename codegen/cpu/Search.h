@@ -12,7 +12,7 @@ class Search {
 public:
   Search(KernelBuilder &b, SearchOp op);
 
-  SinkOperands getSinkOperands();
+  SinkOperands getSinkOperands(const Capabilities &cpu);
   /// How many copies of the formula are worth running in lock step, at most.
   int64_t getMostReplicas();
   /// How many pairs `measure` should take at once; a power of two.

@@ -1,7 +1,9 @@
-//===- Selection.cpp - The k best of a stream -----------------------------===//
+//===- Selection.cpp - The k best of a search -----------------------------===//
 
 #include "trigon/codegen/builder/Order.h"
 #include "trigon/codegen/cpu/Sink.h"
+#include "trigon/codegen/cpu/sort/Candidates.h"
+#include "trigon/codegen/cpu/sort/WordSort.h"
 
 using namespace mlir;
 using namespace trigon;
@@ -64,10 +66,10 @@ struct Heap {
 
 /// Each stream keeps a heap. That of a row's first part lies in the results,
 /// and takes in the others at the end.
-class SelectionSink final : public Sink {
+class HeapSink : public Sink {
 public:
-  SelectionSink(KernelBuilder &b, const SinkOperands &operands,
-                const Val &wantedParts)
+  HeapSink(KernelBuilder &b, const SinkOperands &operands,
+           const Val &wantedParts)
       : Sink(b, operands),
         direction(operands.consumer == Consumer::Smallest ? Direction::Smallest
                                                           : Direction::Largest),
@@ -82,7 +84,7 @@ public:
   }
 
   /// The addresses of the stream's heap.
-  int64_t getStateBytes() const override { return 2 * sizeof(int64_t); }
+  Val getStateBytes() const override { return kHeapStateBytes; }
 
   void begin(const Stream &stream) override {
     Heap first = getResult(stream.row),
@@ -118,12 +120,16 @@ public:
     return getHeap(stream).values[0];
   }
 
-  void finish() override {
-    forEachRow(k * parts * kStepsPerEntry, [&](Val row) {
+  void finish() override { finishHeaps(parts); }
+
+protected:
+  /// Merges and sorts the heaps of `count` parts; with none, it only pads.
+  void finishHeaps(const Val &count) {
+    forEachRow(k * (count * kStepsPerEntry + 1), [&](Val row) {
       Heap heap = getResult(row), others = getSpare(row, b.typed(1, b.index));
-      b.forRange(0, (parts - 1) * k,
+      b.forRange(0, (count - 1) * k,
                  [&](Val slot) { heap.offer(others.get(slot), k); });
-      heap.sort(k);
+      heap.sort(select(count > 0, k, 0));
       Val padding = getPadding(b, direction, values.getElementType());
       b.forRange(0, k, [&](Val slot) {
         b.ifThen(heap.indices[slot] == kVacant,
@@ -132,7 +138,7 @@ public:
     });
   }
 
-private:
+  static constexpr int64_t kHeapStateBytes = 2 * sizeof(int64_t);
   /// A shorter part would spend its time on filling its heap.
   static constexpr int64_t kColumnsPerEntry = 16;
   static constexpr int64_t kStepsPerEntry = 64;
@@ -157,6 +163,106 @@ private:
   Direction direction;
   Array values, indices, spareValues, spareIndices;
   Val k;
+};
+
+/// A heap knows its limit exactly, which a bound needs while k is small. For a
+/// large k, a buffer of candidates costs far less for each offer.
+class SelectionSink final : public HeapSink {
+public:
+  SelectionSink(KernelBuilder &b, const SinkOperands &operands,
+                const Val &wantedParts)
+      : HeapSink(b, operands, wantedParts), cpu(operands.cpu),
+        key(getKeyType(b, values.getElementType())),
+        bits(b.getOpBuilder().getIntegerType(
+            values.getElementType().getIntOrFloatBitWidth())),
+        isBuffered(k > kLargestHeap), capacity(k + (k >> 1)),
+        room(select(isBuffered, capacity + 2 * kLanes, 0)), state(b) {
+    PositionWords::checkLength(min(room, columns));
+    state.add(b.i8, kHeapStateBytes);
+    size = state.add(b.index, 1);
+    limit = state.add(key, 1);
+    keys = state.add(key, room);
+    places = state.add(b.i64, room);
+    extras = state.add(key, room);
+  }
+
+  Val getStateBytes() const override {
+    return select(isBuffered, state.getBytes(), kHeapStateBytes);
+  }
+  Val getWorkBytes() const override { return room * sizeof(int64_t); }
+
+  void begin(const Stream &stream) override {
+    HeapSink::begin(stream);
+    b.ifThen(isBuffered, [&] {
+      size.in(stream.state).store(0, 0);
+      limit.in(stream.state).store(0, getHighestWord(key));
+    });
+  }
+
+  void offer(const Stream &stream, Val column, Val scores, Val keep,
+             Val active) override {
+    b.ifThen(
+        isBuffered,
+        [&] { append(stream, column, scores, intersect(keep, active)); },
+        [&] { HeapSink::offer(stream, column, scores, keep, active); });
+  }
+
+  Val getLimit(const Stream &stream) override {
+    return b.ifValue(
+        isBuffered,
+        [&] { return getFloatOfKey(direction, limit.in(stream.state)[0]); },
+        [&] { return HeapSink::getLimit(stream); });
+  }
+
+  /// A row's only part leaves its result. Others leave theirs in reverse, which
+  /// is a heap.
+  void end(const Stream &stream) override {
+    b.ifThen(isBuffered, [&] {
+      Candidates candidates = getCandidates(stream);
+      Heap heap = getHeap(stream);
+      Val count = min(candidates.size(), k);
+      candidates.sort(count, stream.work.as(b.i64), [&](auto getPlace) {
+        b.forRange(0, count, [&](Val rank) {
+          Val place = getPlace(rank),
+              extra = candidates.getExtra(place).to(bits);
+          heap.set(select(parts == 1, rank, k - 1 - rank),
+                   {extra.bitcast(values.getElementType()),
+                    candidates.getColumn(place)});
+        });
+      });
+    });
+  }
+
+  void finish() override {
+    finishHeaps(select(isBuffered & (parts == 1), 0, parts));
+  }
+
+private:
+  Candidates getCandidates(const Stream &stream) {
+    const Ptr &own = stream.state;
+    return {cpu, keys.in(own), places.in(own), extras.in(own), size.in(own)[0]};
+  }
+
+  void append(const Stream &stream, const Val &column, const Val &scores,
+              const Val &kept) {
+    Ptr ownLimit = limit.in(stream.state);
+    Val found = getSortKey(direction, scores);
+    Val passes = (found <= ownLimit[0]) & kept;
+    b.ifThen(any(passes), [&] {
+      Candidates candidates = getCandidates(stream);
+      candidates.append(found, column, passes, scores.bitcast(bits).to(key));
+      b.ifRarely(candidates.size() >= capacity, [&] {
+        ownLimit.store(0, candidates.keepBest(k, stream.work.as(b.i64)));
+      });
+      size.in(stream.state).store(0, candidates.size());
+    });
+  }
+
+  Capabilities cpu;
+  Type key, bits;
+  Val isBuffered, capacity, room;
+  Layout state;
+  Layout::Field size, limit, keys, places, extras;
 };
 } // namespace
 

@@ -35,9 +35,7 @@ public:
     partials = b.temporary(total, {rows, parts});
   }
 
-  int64_t getStateBytes() const override {
-    return kLanes * getStorageBytes(total);
-  }
+  Val getStateBytes() const override { return kLanes * getStorageBytes(total); }
 
   void begin(const Stream &stream) override {
     stream.state.as(total).store(0, getStart().spread(kLanes));
@@ -88,7 +86,7 @@ public:
     cutInto(counts.extents.back());
   }
 
-  int64_t getStateBytes() const override { return sizeof(int64_t); }
+  Val getStateBytes() const override { return sizeof(int64_t); }
 
   void begin(const Stream &stream) override {
     stream.state.as(b.i64).store(0, 0);
@@ -118,7 +116,7 @@ public:
     cutInto(starts.extents.back());
   }
 
-  int64_t getStateBytes() const override { return sizeof(int64_t); }
+  Val getStateBytes() const override { return sizeof(int64_t); }
 
   void begin(const Stream &stream) override {
     stream.state.as(b.i64).store(0, starts.row(stream.row)[stream.part]);

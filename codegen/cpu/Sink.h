@@ -7,12 +7,16 @@
 
 namespace trigon::cpu {
 
+/// The largest k for which a selection takes single values in any order.
+constexpr int64_t kLargestHeap = 48;
+
 /// The consumer of a sweep or a search, and its operands.
 struct SinkOperands {
   Consumer consumer;
   Val rows, columns;
   mlir::Value starts;
   mlir::ValueRange outs;
+  Capabilities cpu = {};
 };
 
 /// One part of one row, while a task works on it.
@@ -20,12 +24,13 @@ struct Stream {
   Val row, part;
   /// `Sink::getStateBytes` bytes of its own.
   Ptr state;
+  /// `Sink::getWorkBytes` bytes that the task's streams share.
+  Ptr work;
 };
 
 /// A consumer gives begin, offer, end and finish; a kernel gives the loops.
 /// Rows are cut into parts that different threads may take, and each stream
-/// must be offered its columns in rising order. Only a selection takes single
-/// values in any order.
+/// must be offered its columns in rising order.
 class Sink {
 public:
   /// Cuts the rows into about `wantedParts`, unless the consumer fixes them.
@@ -36,7 +41,8 @@ public:
 
   Val getParts() const { return parts; }
   Val getPartColumns() const { return partColumns; }
-  virtual int64_t getStateBytes() const { return 0; }
+  virtual Val getStateBytes() const { return 0; }
+  virtual Val getWorkBytes() const { return 0; }
 
   virtual void begin(const Stream &stream) {}
   /// Takes one value, or a vector of `kLanes` from a column that is a multiple

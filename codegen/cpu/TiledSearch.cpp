@@ -94,7 +94,7 @@ void cpu::emitTiledSearch(KernelBuilder &b, SearchOp op,
   Tile tile = Tile::choose(search, element, cpu);
   Ptr panels = b.addressOf(op.getPacked()).as(element);
   Val fitting = kBlockBytes / (dimensions * getStorageBytes(element) + 1);
-  Grid grid(b, search.getSinkOperands(),
+  Grid grid(b, search.getSinkOperands(cpu),
             {tile.rows, kLeastRows,
              max(min(fitting, kMostRows), kLeastCachedRows), dimensions + 1});
   Layout scratch(b);

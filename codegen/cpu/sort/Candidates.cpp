@@ -19,23 +19,18 @@ Val cpu::findKeyOfRank(const Capabilities &cpu, const Ptr &keys,
 }
 
 Candidates::Candidates(const Capabilities &cpu, const Ptr &keys,
-                       const Ptr &columns)
+                       const Ptr &columns, const Ptr &extras, const Val &size)
     : b(keys.getAddress().getBuilder()), cpu(cpu), keys(keys), columns(columns),
-      count(b.var(0)) {}
+      extras(extras), count(b.var(size)) {}
 
 void Candidates::append(const Val &values, const Val &firstColumn,
-                        const Val &mask) {
-  storeCompressed(cpu, keys + count, values, mask);
-  Val all = Lanes::consecutive(firstColumn.to(b.i64)).widen(kLanes);
-  storeCompressed(cpu, columns + count, all, mask);
+                        const Val &mask, const Val &extra) {
+  Val all = Lanes::consecutive(firstColumn.to(b.i64)).widen(values.getLanes());
+  for (auto [array, words] :
+       {std::pair(keys, values), {columns, all}, {extras, extra}})
+    if (!array.isNull())
+      storeCompressed(cpu, array + count, words, mask);
   count += countLanes(mask);
-}
-
-void Candidates::appendIf(const Val &passes, const Val &key,
-                          const Val &column) {
-  keys.store(count, key);
-  columns.store(count, column);
-  count += passes.toIndex();
 }
 
 void Candidates::appendAll(const Ptr &otherKeys, const Ptr &otherColumns,
@@ -61,7 +56,7 @@ Val Candidates::keepBest(const Val &k, const Ptr &work) {
 
   count = 0;
   b.forRange(0, before, kLanes, [&](Val at) {
-    Val values = keys.load(at, kLanes), places = columns.load(at, kLanes);
+    Val values = keys.load(at, kLanes);
     Val present = b.firstLanes(before - at, kLanes);
     Var tied = b.var(maskBits((values == last) & present));
     b.whileLoop([&] { return popCount(tied) > ties; },
@@ -73,11 +68,12 @@ Val Candidates::keepBest(const Val &k, const Ptr &work) {
     ties = ties - popCount(tied);
     Val stays =
         ((values < last) & present) | tied.get().to(b.i16).bitcast(b.i1);
-    storeCompressed(cpu, keys + count, values, stays);
-    storeCompressed(cpu, columns + count, places, stays);
+    for (const Ptr &array : {keys, columns, extras})
+      if (!array.isNull())
+        storeCompressed(cpu, array + count, array.load(at, kLanes), stays);
     count += countLanes(stays);
   });
-  return last;
+  return max(last, -getHighestWord(last.getType())) - 1;
 }
 
 void Candidates::sort(const Val &wanted, const Ptr &work,
@@ -89,5 +85,5 @@ void Candidates::sort(const Val &wanted, const Ptr &work,
                positions.pack(values, Lanes::consecutive(at).widen(kLanes)));
   });
   positions.sort(cpu, work, count, wanted, [&](Val at) { return keys[at]; });
-  use([&](Val rank) { return columns[positions.getPosition(work[rank])]; });
+  use([&](Val rank) { return positions.getPosition(work[rank]); });
 }

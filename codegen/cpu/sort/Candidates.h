@@ -11,29 +11,33 @@ namespace trigon::cpu {
 /// equal keys is the better. `work` is an `i64` for each, and `kLanes` more.
 class Candidates {
 public:
-  /// Inside a kernel. It starts empty.
-  Candidates(const Capabilities &cpu, const Ptr &keys, const Ptr &columns);
+  /// Inside a kernel. If `extras` is given, each key has a word of its own type
+  /// there.
+  Candidates(const Capabilities &cpu, const Ptr &keys, const Ptr &columns,
+             const Ptr &extras = {}, const Val &size = 0);
 
   Val size() const { return count; }
   void clear() { count = 0; }
   /// Takes the lanes under `mask`, and needs room for all.
-  void append(const Val &values, const Val &firstColumn, const Val &mask);
-  void appendIf(const Val &passes, const Val &key, const Val &column);
+  void append(const Val &values, const Val &firstColumn, const Val &mask,
+              const Val &extra = {});
   void appendAll(const Ptr &otherKeys, const Ptr &otherColumns,
                  const Val &more);
   void copyTo(const Ptr &otherKeys, const Ptr &otherColumns) const;
 
-  /// Drops all but the `k` best, and gives the key of the last of those. It
-  /// needs `kLanes` of spare room.
+  /// Drops all but the `k` best, which needs `kLanes` of spare room. Gives the
+  /// highest key with which a later column can still enter.
   Val keepBest(const Val &k, const Ptr &work);
-  /// Lets `use` ask for the column of each of the `wanted` best, by its rank.
+  /// Lets `use` ask for the place of each of the `wanted` best, by its rank.
   void sort(const Val &wanted, const Ptr &work,
             llvm::function_ref<void(llvm::function_ref<Val(Val)>)> use) const;
+  Val getColumn(const Val &place) const { return columns[place]; }
+  Val getExtra(const Val &place) const { return extras[place]; }
 
 private:
   KernelBuilder &b;
   const Capabilities &cpu;
-  Ptr keys, columns;
+  Ptr keys, columns, extras;
   Var count;
 };
 

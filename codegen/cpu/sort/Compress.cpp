@@ -70,6 +70,8 @@ static Val compressLanes(const Capabilities &cpu, const Val &values,
 
 void cpu::storeCompressed(const Capabilities &cpu, const Ptr &target,
                           const Val &values, const Val &mask) {
+  if (!values.isVector())
+    return target.store(0, values);
   int64_t lanes = cpu.vectorBytes / getStorageBytes(values.getElementType());
   Val stored = 0;
   for (int64_t first = 0; first < values.getLanes(); first += lanes) {

@@ -11,11 +11,13 @@ Type cpu::getKeyType(KernelBuilder &b, Type element) {
   return getStorageBytes(element) == 8 ? b.i64 : b.i32;
 }
 
-Val cpu::getFloatOfKey(const Val &key) {
+Val cpu::getFloatOfKey(Direction direction, Val key) {
   KernelBuilder &b = key.getBuilder();
-  Type word = key.getElementType();
+  Type word = key.getElementType(), real = word == b.i64 ? b.f64 : b.f32;
+  Val infinity = b.typed(std::numeric_limits<double>::infinity(), real);
+  key = direction == Direction::Smallest ? key : ~key;
   Val sign = key & ~getHighestWord(word);
-  return (abs(key) | sign).bitcast(word == b.i64 ? b.f64 : b.f32);
+  return (abs(max(key, -infinity.bitcast(word))) | sign).bitcast(real);
 }
 
 PositionWords::PositionWords(Type key, const Val &length)

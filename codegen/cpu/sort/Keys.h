@@ -72,8 +72,8 @@ public:
 /// The key of an element of this type.
 mlir::Type getKeyType(KernelBuilder &b, mlir::Type element);
 
-/// The `f32` or `f64` that has this key in ascending order.
-Val getFloatOfKey(const Val &key);
+/// The `f32` or `f64` that has this key, or else the nearest.
+Val getFloatOfKey(Direction direction, Val key);
 
 /// Gives the first results of each row by partitioning.
 void orderByRadix(KernelBuilder &b, KeyedRows &rows, const Capabilities &cpu);

@@ -49,7 +49,9 @@ public:
 
 private:
   Val decode(const Val &keys) {
-    return (isa<FloatType>(element) ? getFloatOfKey(keys) : keys).to(element);
+    return (isa<FloatType>(element) ? getFloatOfKey(Direction::Smallest, keys)
+                                    : keys)
+        .to(element);
   }
 
   /// How many of the sorted values have a key below `limit`.

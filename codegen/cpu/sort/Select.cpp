@@ -59,10 +59,7 @@ public:
       return maskBits(
           intersect(getSortKey(direction, score[0]) <= limit, getKept(score)));
     bool rises = direction == Direction::Smallest;
-    Val lowest =
-        getSortKey(Direction::Smallest,
-                   getWorst(b, Direction::Largest, score[0].getElementType()));
-    Val bound = getFloatOfKey(max(rises ? limit : ~limit, lowest));
+    Val bound = getFloatOfKey(direction, limit);
     Val real = score[0].to(bound.getType());
     return maskBits(
         intersect(!(rises ? real > bound : real < bound), getKept(score)));

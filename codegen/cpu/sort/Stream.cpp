@@ -107,7 +107,7 @@ void StreamOrder::takeNext(const Val &row, Var &next, const Val &end,
   Val first = next;
   auto takeOne = [&](Val lane) {
     Val column = first + lane, key = rows.load(row, column, {}).keys;
-    candidates.appendIf(key <= limit, key, column);
+    candidates.append(key, column, key <= limit);
   };
   auto takeVector = [&](Val column, Val mask) {
     auto [keys, kept] =
@@ -135,10 +135,8 @@ void StreamOrder::collect(const Val &row, const Val &begin, const Val &end,
     b.whileLoop([&] { return next < end; },
                 [&] {
                   takeNext(row, next, end, limit, candidates);
-                  // Columns rise, so a later key must beat the k-th, not tie.
-                  b.ifRarely(candidates.size() >= capacity, [&] {
-                    limit = max(candidates.keepBest(k, work), -highest) - 1;
-                  });
+                  b.ifRarely(candidates.size() >= capacity,
+                             [&] { limit = candidates.keepBest(k, work); });
                 });
     isDone = (candidates.size() >= k) | !isGuess;
     limit = highest;
@@ -149,9 +147,10 @@ void StreamOrder::collect(const Val &row, const Val &begin, const Val &end,
 void StreamOrder::finish(const Val &row, Candidates &candidates,
                          const Ptr &work) {
   Val count = min(candidates.size(), k);
-  candidates.sort(count, work, [&](function_ref<Val(Val)> getColumn) {
-    rows.write(row, b.typed(0, b.index), count,
-               [&](Val at, int64_t, Val) { return getColumn(at); });
+  candidates.sort(count, work, [&](function_ref<Val(Val)> getPlace) {
+    rows.write(row, b.typed(0, b.index), count, [&](Val at, int64_t, Val) {
+      return candidates.getColumn(getPlace(at));
+    });
   });
   rows.finish(row, count);
 }
