@@ -11,6 +11,7 @@ trigon_library(TrigonPasses
   PlanSelect.cpp
   SearchRule.cpp
   SelectRule.cpp
+  Simplify.cpp
   Support.cpp
   Thresholds.cpp
   fusion/Branches.cpp

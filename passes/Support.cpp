@@ -3,10 +3,7 @@
 #include "trigon/passes/Support.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
-#include "mlir/IR/Dominance.h"
 #include "mlir/IR/Remarks.h"
-#include "mlir/Transforms/CSE.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
 using namespace trigon;
@@ -28,6 +25,15 @@ Region *trigon::getKernelRegion(Operation *op) {
 bool trigon::isFormula(Region &region) {
   return isa<DistanceOp, SearchOp, SortOp>(region.getParentOp()) &&
          region.getRegionNumber() == 0;
+}
+
+Value trigon::findDynamicSize(Value array, int64_t axis) {
+  while (auto producer = array.getDefiningOp<DestinationStyleOpInterface>())
+    array = producer.getTiedOpOperand(cast<OpResult>(array))->get();
+  auto empty = array.getDefiningOp<tensor::EmptyOp>();
+  return empty && empty.getType().isDynamicDim(axis)
+             ? empty.getDynamicSize(axis)
+             : nullptr;
 }
 
 SmallVector<Value> trigon::findResults(const OpGroup &group) {
@@ -55,60 +61,6 @@ void trigon::replaceGroup(const OpGroup &group, ValueRange results,
     result.replaceAllUsesWith(replacement);
   for (Operation *op : llvm::reverse(group))
     op->erase();
-}
-
-//===----------------------------------------------------------------------===//
-// Simplification
-//===----------------------------------------------------------------------===//
-
-/// The size that `array` was created with along `axis`, if that is in sight.
-static Value findDynamicSize(Value array, int64_t axis) {
-  while (auto producer = array.getDefiningOp<DestinationStyleOpInterface>())
-    array = producer.getTiedOpOperand(cast<OpResult>(array))->get();
-  auto empty = array.getDefiningOp<tensor::EmptyOp>();
-  return empty && empty.getType().isDynamicDim(axis)
-             ? empty.getDynamicSize(axis)
-             : nullptr;
-}
-
-static LogicalResult resolveDim(tensor::DimOp dim, PatternRewriter &rewriter) {
-  std::optional<int64_t> axis = dim.getConstantIndex();
-  Value size = axis ? findDynamicSize(dim.getSource(), *axis) : nullptr;
-  if (!size)
-    return rewriter.notifyMatchFailure(dim, "the size is not in sight");
-  rewriter.replaceOp(dim, size);
-  return success();
-}
-
-void trigon::mergeEqualOps(Operation *op) {
-  IRRewriter rewriter(op->getContext());
-  DominanceInfo dominance;
-  eliminateCommonSubExpressions(rewriter, dominance, op);
-}
-
-void trigon::simplify(func::FuncOp function) {
-  function.walk([](DestinationStyleOpInterface op) {
-    ArrayBuilder b(op);
-    for (OpOperand &init : op.getDpsInitsMutable()) {
-      Value array = init.get();
-      if (isa<TensorType>(array.getType()) &&
-          !array.getDefiningOp<tensor::EmptyOp>())
-        init.set(b.emptyOfType(array.getType(), b.extents(array)));
-    }
-  });
-
-  // Not upstream's patterns: they would bring in casts and selects of tensors.
-  MLIRContext *context = function.getContext();
-  RewritePatternSet patterns(context);
-  patterns.add(resolveDim);
-  for (RegisteredOperationName name :
-       context->getRegisteredOperationsByDialect("trigon"))
-    name.getCanonicalizationPatterns(patterns, context);
-  auto config = GreedyRewriteConfig().setRegionSimplificationLevel(
-      GreedySimplifyRegionLevel::Disabled);
-  // The code is right whether or not this reaches a fixed point.
-  (void)applyPatternsGreedily(function, std::move(patterns), config);
-  mergeEqualOps(function);
 }
 
 //===----------------------------------------------------------------------===//

@@ -21,6 +21,9 @@ inline bool isSelection(Consumer consumer) {
   return consumer == Consumer::Smallest || consumer == Consumer::Largest;
 }
 
+/// The dynamic size that `array` was created with along `axis`, or null.
+mlir::Value findDynamicSize(mlir::Value array, int64_t axis);
+
 /// Every `Op` under `root`, so that the caller may rewrite them.
 template <typename Op>
 llvm::SmallVector<Op> collect(mlir::Operation *root) {

@@ -11,7 +11,8 @@ using namespace mlir;
 using namespace trigon;
 using namespace trigon::fusion;
 
-/// Each step can double the code, so the steps end at this many ops.
+/// Each step can double the code, so both are bounded.
+constexpr int kMaxSteps = 64;
 constexpr size_t kMaxOps = 10000;
 
 /// The matrices that may hold distances, or a function of them.
@@ -95,7 +96,9 @@ static void absorb(scf::IfOp branch, Operation *last) {
 }
 
 void fusion::moveReadersIntoBranches(func::FuncOp function) {
-  while (collect<Operation *>(function).size() < kMaxOps) {
+  for (int step = 0;
+       step < kMaxSteps && collect<Operation *>(function).size() < kMaxOps;
+       ++step) {
     DenseSet<Value> lazy = findLazyMatrices(function);
     WalkResult search = function.walk([&](scf::IfOp branch) {
       Operation *last = findLastReader(branch, lazy);

@@ -11,7 +11,7 @@ using namespace trigon;
 using namespace trigon::fusion;
 
 /// Nothing is stored in a formula, so this bounds the growth of its code.
-constexpr size_t kMaxReads = 1024;
+constexpr size_t kMaxOps = 10000;
 
 /// Moves the maps that are the same for every pair to the host.
 static void hoistInvariantMaps(Region &formula) {
@@ -109,11 +109,11 @@ LogicalResult fusion::scalarizeFormula(Operation *owner) {
       replaceByLoops(checks);
   });
   while (MapOp map = findLastMap(formula)) {
-    if (getReads(map.getResult(0)).size() > kMaxReads)
-      return map.emitError()
+    if (collect<Operation *>(owner).size() > kMaxOps)
+      return emitError(map.getLoc())
              << (isa<SortOp>(owner) ? "a comparator" : "a metric")
-             << " stores no arrays, and computing this one wherever it "
-             << "is read would repeat it more than " << kMaxReads << " times";
+             << " stores no arrays, and computing them wherever they "
+             << "are read would take more than " << kMaxOps << " operations";
     inlineMap(map);
     mergeEqualOps(owner);
   }
