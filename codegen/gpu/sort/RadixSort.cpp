@@ -232,7 +232,7 @@ void RadixSort::stageTile(const Thread &thread, const RadixPass &pass,
 }
 
 void RadixSort::scatter(const RadixPass &pass) {
-  Launch shape{"sort_scatter", rows * parts, kBlockThreads, kResidentBlocks};
+  Launch shape{"sort_scatter", rows * parts, {kBlockThreads, kResidentBlocks}};
   launch(b, shape, [&](const Thread &thread) {
     Staging staging{thread.shared(b.i32, kBlockWarps * kDigits),
                     thread.shared(b.i32, kBlockWarps),
