@@ -14,6 +14,14 @@ trigon_library(TrigonGpu
   StandIns.cpp
   Stream.cpp
   TiledSearch.cpp
+  select/Digits.cpp
+  select/Queues.cpp
+  select/Radix.cpp
+  select/Schedule.cpp
+  select/Scores.cpp
+  select/Select.cpp
+  select/Tile.cpp
+  select/Winners.cpp
   sort/Keys.cpp
   sort/Network.cpp
   sort/RadixSort.cpp

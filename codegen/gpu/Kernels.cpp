@@ -4,6 +4,7 @@
 #include "trigon/codegen/builder/Evaluator.h"
 #include "trigon/codegen/gpu/Device.h"
 #include "trigon/codegen/gpu/Emitters.h"
+#include "trigon/codegen/gpu/select/Select.h"
 #include "trigon/codegen/gpu/sort/Sort.h"
 #include "trigon/codegen/primitives/Primitives.h"
 
@@ -39,7 +40,12 @@ static void emit(KernelBuilder &b, ForAllOp op) {
   emitBox(b, op, b.wrap(op.getExtents()), {});
 }
 
-static void emit(KernelBuilder &b, SweepOp op) { emitSweep(b, op); }
+static void emit(KernelBuilder &b, SweepOp op) {
+  Consumer consumer = op.getConsumer();
+  if (consumer == Consumer::Smallest || consumer == Consumer::Largest)
+    return emitSelection(b, op);
+  emitSweep(b, op);
+}
 
 static void emit(KernelBuilder &b, SortOp op) { emitSort(b, op); }
 

@@ -33,7 +33,7 @@ List List::select(const Val &condition, const List &ifTrue,
 
 static Val precedes(Direction direction, const Candidate &lhs,
                     const Candidate &rhs) {
-  Val wins = isBetter(direction, lhs.value, rhs.value);
+  Val wins = isBetter(direction, lhs, rhs);
   wins = wins | (rhs.index < 0);
   return wins & (lhs.index >= 0);
 }

@@ -36,7 +36,7 @@ struct Runs {
 };
 
 /// Writes the best `k` entries of each row to `result`, in order; of two equal
-/// ones, the earlier wins. Overwrites `runs`. Does nothing if each row is a
+/// ones, the lower index wins. Overwrites `runs`. Does nothing if each row is a
 /// single run.
 void mergeRuns(KernelBuilder &b, Direction direction, const Runs &runs,
                const Val &k, const List &result);

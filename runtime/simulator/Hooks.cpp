@@ -132,6 +132,8 @@ void *Multiprocessor::access(Thread &thread, uint64_t address, uint64_t bytes,
   }
   for (uint64_t done = 0; done < bytes; done += width)
     traffic.add(site, address + done, width, isShared);
+  if (flags == (Atomic | Writes))
+    traffic.addAtomic(isShared);
   if (histories && !clock.hasRunOut())
     watch(thread, histories, offset, bytes, flags, isShared);
   return host;

@@ -88,6 +88,8 @@ void Traffic::addTo(runtime::Counters &counters) const {
   counters["global_sectors"] += totals.globalSectors;
   counters["shared_requests"] += totals.sharedRequests;
   counters["shared_bank_conflicts"] += totals.bankConflicts;
+  counters["global_atomics"] += totals.globalAtomics;
+  counters["shared_atomics"] += totals.sharedAtomics;
   counters["active_lanes"] += totals.activeLanes;
   counters["idle_lanes"] +=
       ((totals.globalRequests + totals.sharedRequests) * warpSize) -

@@ -33,6 +33,10 @@ public:
     request.addresses[lane] = address;
   }
 
+  void addAtomic(bool shared) {
+    ++(shared ? totals.sharedAtomics : totals.globalAtomics);
+  }
+
   /// Counts the requests gathered so far, once every lane has had its turn.
   void issue();
 
@@ -53,7 +57,7 @@ private:
   };
   struct Totals {
     int64_t globalRequests, globalSectors, sharedRequests, bankConflicts,
-        activeLanes;
+        activeLanes, globalAtomics, sharedAtomics;
   };
 
   void open(uint32_t site, uint32_t bytes, bool shared);
