@@ -18,7 +18,7 @@ using namespace trigon::cpu;
 
 constexpr int64_t kDigitBits = 12, kDigits = 1 << kDigitBits;
 /// Neighbouring digits share a bucket, so that few streams are written at once.
-constexpr int64_t kMostBuckets = 128, kLeastBucketWords = 4096;
+constexpr int64_t kMostBuckets = 256, kLeastBucketWords = 4096;
 constexpr int64_t kSamples = 512;
 /// Keys are staged by vectors, and then counted or dealt one by one.
 constexpr int64_t kBatch = 512;

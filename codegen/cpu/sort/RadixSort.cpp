@@ -3,6 +3,7 @@
 #include "trigon/codegen/builder/Order.h"
 #include "trigon/codegen/cpu/sort/Compress.h"
 #include "trigon/codegen/cpu/sort/Keys.h"
+#include "trigon/codegen/cpu/sort/WordSort.h"
 
 using namespace mlir;
 using namespace trigon;
@@ -19,12 +20,21 @@ public:
     givesPositions = op.getOutput() == SortOutput::Indices;
     rows = product(b, ArrayRef(input.extents).drop_back());
     wanted = longest = input.extents.back();
+    if (givesPositions || !isa<FloatType>(element))
+      return;
+    bits = b.getOpBuilder().getIntegerType(element.getIntOrFloatBitWidth());
+    negativeZeros = b.temporary(b.i64, {1}).data;
+    negativeZeros.store(0, 0);
   }
 
   Keys load(const Val &row, const Lanes &column,
             const Activity &activity) override {
     Val values =
         input.row(row).load(column.value, activity.lanes, activity.mask);
+    if (bits)
+      b.ifRarely(any(values.bitcast(bits) == ~getHighestWord(bits)), [&] {
+        b.ifThen(negativeZeros[0] == 0, [&] { negativeZeros.atomicAdd(0, 1); });
+      });
     return {getSortKey(Direction::Smallest, values), {}};
   }
 
@@ -42,9 +52,15 @@ public:
     });
   }
 
+  /// The zeros share one key and the NaNs another, so their bits are copied
+  /// again where they may differ.
   void finish(const Val &row, const Val &count) override {
-    if (!givesPositions && isa<FloatType>(element))
-      restoreTies(input.row(row), result.row(row));
+    if (!bits)
+      return;
+    Ptr given = input.row(row), sorted = result.row(row);
+    b.ifThen(negativeZeros[0] != 0, [&] { restoreTies(given, sorted, 0); });
+    b.ifThen(isNaN(sorted.load(count - 1, 1, count > 0)),
+             [&] { restoreTies(given, sorted, getHighestWord(key)); });
   }
 
 private:
@@ -68,43 +84,29 @@ private:
     return begin;
   }
 
-  /// The zeros share one key and the NaNs another, so the bits of both are
-  /// copied again, in their order.
-  void restoreTies(const Ptr &given, const Ptr &sorted) {
-    Type bits =
-        b.getOpBuilder().getIntegerType(element.getIntOrFloatBitWidth());
-    for (int64_t tied :
-         {int64_t{0}, llvm::maxIntN(key.getIntOrFloatBitWidth())})
-      b.ifThen(tied == 0 ? b.typed(1, b.i1) : endsInNaN(sorted), [&] {
-        Var next = b.var(countBelow(sorted, tied));
-        Val first = sorted.load(next, 1, next < longest);
-        Val occurs = getSortKey(Direction::Smallest, first) == tied;
-        b.forVectors(
-            0, select(occurs & (next < longest), longest, 0), kLanes,
-            [&](Val at, Val mask) {
-              Val raw = given.as(bits).load(at, kLanes, mask);
-              Val keys = getSortKey(Direction::Smallest, raw.bitcast(element));
-              Val ties = intersect(keys == tied, mask);
-              b.ifThen(
-                  any(ties & (raw != 0)),
-                  [&] {
-                    b.forEachBit(maskBits(ties), [&](Val lane) {
-                      sorted.as(bits).store(next, given.as(bits)[at + lane]);
-                      next += 1;
-                    });
-                  },
-                  [&] { next += countLanes(ties); });
-            });
-      });
-  }
-
-  Val endsInNaN(const Ptr &sorted) {
-    return isNaN(sorted.load(longest - 1, 1, longest > 0));
+  /// Copies the values that have the key `tied` to their places, in order.
+  void restoreTies(const Ptr &given, const Ptr &sorted, int64_t tied) {
+    Var next = b.var(countBelow(sorted, tied));
+    b.forVectors(0, longest, kLanes, [&](Val at, Val mask) {
+      Val raw = given.as(bits).load(at, kLanes, mask);
+      Val keys = getSortKey(Direction::Smallest, raw.bitcast(element));
+      Val ties = intersect(keys == tied, mask);
+      auto copy = [&](Val lane) {
+        sorted.as(bits).store(next, given.as(bits)[at + lane]);
+        next += 1;
+      };
+      b.ifThen(
+          any(ties & (raw != 0)), [&] { b.forEachBit(maskBits(ties), copy); },
+          [&] { next += countLanes(ties); });
+    });
   }
 
   KernelBuilder &b;
   Array input, result;
   Type element;
+  /// For float values: their integer type, and whether any row has shown a -0.
+  Type bits;
+  Ptr negativeZeros;
 };
 } // namespace
 
