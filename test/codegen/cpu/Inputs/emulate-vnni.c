@@ -16,19 +16,15 @@ void addQuads(int32_t *sums, const uint8_t *left, const int8_t *right) {
     sums[at / 4] = (int32_t)((uint32_t)sums[at / 4] + left[at] * right[at]);
 }
 
-static TrigonValue view(void *data, uint8_t code, uint8_t bits,
-                        int64_t *shape) {
+static TrigonValue view(float *data, int64_t *shape) {
   return (TrigonValue){
-      {data, {TRIGON_DEVICE_CPU}, shape ? 2 : 0, {code, bits, 1}, shape}};
+      {data, {TRIGON_DEVICE_CPU}, 2, {TRIGON_FLOAT, 32, 1}, shape}};
 }
 
 static void compare(float *rows, int64_t points, int64_t dimensions) {
-  int64_t k = kBest;
   TrigonValue arguments[] = {
-      view(rows, TRIGON_FLOAT, 32, (int64_t[]){kQueries, dimensions}),
-      view(rows + kQueries * dimensions, TRIGON_FLOAT, 32,
-           (int64_t[]){points, dimensions}),
-      view(&k, TRIGON_INT, 64, NULL)};
+      view(rows, (int64_t[]){kQueries, dimensions}),
+      view(rows + kQueries * dimensions, (int64_t[]){points, dimensions})};
   TrigonContext *context = trigon_context_create(1);
   TrigonValue results[2][2];
   for (int variant = 0; variant < 2; ++variant) {
