@@ -88,3 +88,25 @@ def test_a_wrong_index_leaves_the_function_usable(target):
             function(A, B, np.full(7, wrong))
     expected = REFERENCE.to_partner(A, B, TAGS[:7])
     np.testing.assert_array_equal(function(A, B, TAGS[:7]), expected)
+
+
+def test_mlir_with_calls_constants_and_tensor_arithmetic(target):
+    source = """
+func.func private @corners() -> tensor<3x2xf32> {
+  %corners = arith.constant dense<[[0.0, 0.0], [3.0, 4.0], [6.0, 8.0]]> : tensor<3x2xf32>
+  return %corners : tensor<3x2xf32>
+}
+func.func @total(%x: tensor<2x2xf32>, %sums: tensor<3xf32>) -> tensor<3xf32> {
+  %corners = call @corners() : () -> tensor<3x2xf32>
+  %init = tensor.empty() : tensor<2x3xf32>
+  %pairs = trigon.distance l2 ins(%x, %corners : tensor<2x2xf32>, tensor<3x2xf32>)
+                              outs(%init : tensor<2x3xf32>)
+  %twice = arith.addf %pairs, %pairs : tensor<2x3xf32>
+  %total = trigon.reduce sum axis 0 ins(%twice : tensor<2x3xf32>) outs(%sums : tensor<3xf32>)
+  return %total : tensor<3xf32>
+}
+"""
+    sums = np.zeros(3, np.float32)
+    total = trigon.compile(source, target=target).total(np.float32([[0, 0], [3, 4]]), sums)
+    assert total.tolist() == [10, 10, 30]
+    assert not sums.any(), "`outs` only gives a shape"
