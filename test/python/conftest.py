@@ -28,6 +28,13 @@ def target(request):
     return request.param
 
 
+@pytest.fixture
+def gpu(target):
+    if target == "cpu":
+        pytest.skip("for GPU targets")
+    return target
+
+
 @pytest.fixture(scope="session")
 def build_dir():
     return BUILD

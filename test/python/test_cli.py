@@ -4,13 +4,13 @@ import gzip
 import io
 import lzma
 import os
-import shutil
 import struct
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+from assembler import needs_ptxas
 
 PROGRAM = """
 def same(x: T[n, d]):
@@ -26,10 +26,6 @@ def pair(x: T[n]):
     return x, sum(x)
 """
 MATRIX = np.array([[1, 2, 3], [4, 5, 6]], np.float32)
-
-needs_ptxas = pytest.mark.skipif(
-    not shutil.which("ptxas") and os.environ.get("CI") != "true", reason="there is no ptxas"
-)
 
 
 def execute(*command, status=0, **options):

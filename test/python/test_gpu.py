@@ -1,22 +1,13 @@
 """The GPU's kernels where rows are cut into parts, and what they ask of the hardware."""
 
-import os
-import re
-import shutil
 import subprocess
 
 import numpy as np
 import pytest
 import reference
+from assembler import assert_no_spills, needs_ptxas
 from search_model import assert_same_bits, cloud, distances
 from search_variants import program, variants
-
-
-@pytest.fixture
-def gpu(target):
-    if target == "cpu":
-        pytest.skip("for GPU targets")
-    return target
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.int64])
@@ -87,17 +78,10 @@ SPECIALIZATIONS = [
 ]
 
 
-@pytest.mark.skipif(
-    not shutil.which("ptxas") and os.environ.get("CI") != "true", reason="there is no ptxas"
-)
+@needs_ptxas
 @pytest.mark.parametrize(("function", "element"), SPECIALIZATIONS)
 def test_no_kernel_spills(function, element, build_dir, source_dir, tmp_path):
     ptx = tmp_path / "kernels.ptx"
     build = [build_dir / "bin/trigon", "build", function, "--type", f"T={element}"]
     subprocess.run([*build, "--emit", "ptx", "-o", ptx], cwd=source_dir, check=True)
-    for architecture in ["sm_80", "sm_90"]:
-        assemble = ["ptxas", "-v", "--gpu-name", architecture, ptx, "-o", tmp_path / "cubin"]
-        log = subprocess.run(assemble, capture_output=True, text=True, check=True).stderr
-        frames = dict(re.findall(r"properties for (\w+)\s+(\d+) bytes stack frame", log))
-        assert len(frames) >= ptx.read_text().count(".entry") > 0
-        assert [name for name, size in frames.items() if size != "0"] == [], architecture
+    assert_no_spills(ptx)

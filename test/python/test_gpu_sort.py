@@ -1,13 +1,12 @@
 """The GPU's sorts at the sizes where their kernels change, and what they ask of the hardware."""
 
 import functools
-import os
 import re
-import shutil
 import subprocess
 
 import numpy as np
 import pytest
+from assembler import assert_no_spills, needs_ptxas
 from search_model import assert_same_bits
 
 import trigon
@@ -58,13 +57,6 @@ func.func @sort(%x: {given}{", %relation: tensor<16x16xi1>" * bool(less)}) -> {r
 @functools.cache
 def compiled(target, *how):
     return trigon.compile(source(*how), target=target).sort
-
-
-@pytest.fixture
-def gpu(target):
-    if target == "cpu":
-        pytest.skip("for GPU targets")
-    return target
 
 
 def draw(shape, element):
@@ -188,9 +180,7 @@ def test_radix_scatters_are_coalesced():
     assert report["global_sectors"] < 0.35 * x.size
 
 
-@pytest.mark.skipif(
-    not shutil.which("ptxas") and os.environ.get("CI") != "true", reason="there is no ptxas"
-)
+@needs_ptxas
 @pytest.mark.parametrize(
     "how",
     [("warpsort", "values", "i64", LESS), ("radix", "indices", "f32")],
@@ -205,7 +195,4 @@ def test_no_spills_and_no_barrier_in_warpsort(how, build_dir, tmp_path):
     has_barrier = re.search(r"\b(bar|barrier)(\.cta)?\.(sync|red|arrive)", text) is not None
     assert has_barrier == (how[0] == "radix")
     assert "shfl.sync" in text
-    for architecture in ["sm_80", "sm_90"]:
-        assemble = ["ptxas", "-v", "--gpu-name", architecture, ptx, "-o", tmp_path / "cubin"]
-        log = subprocess.run(assemble, capture_output=True, text=True, check=True).stderr
-        assert re.findall(r"(\d+) bytes stack frame", log) == ["0"] * text.count(".entry")
+    assert_no_spills(ptx)

@@ -18,7 +18,8 @@ void emitSort(KernelBuilder &b, SortOp op);
 /// Sorts, in place, `rows` contiguous rows of `length` values and their `i64`
 /// indices: the best value first, and a tie by index. Values keep their bits.
 /// An index of -1 or INT64_MAX marks padding, which goes last and is kept as it
-/// is, whatever its value. Either extent may be zero.
+/// is, whatever its value. The other indices of a row must differ. Either
+/// extent may be zero.
 void sortCandidates(KernelBuilder &b, Direction direction, const Ptr &values,
                     const Ptr &indices, const Val &rows, const Val &length);
 

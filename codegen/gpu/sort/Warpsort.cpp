@@ -26,8 +26,9 @@ namespace trigon::cuda {
 constexpr int64_t kBusyWarps = 16;
 /// A shorter merge is over before a split would pay for its launches.
 constexpr int64_t kShortestColumn = 2048;
-/// Small blocks spread few warps over many multiprocessors.
-constexpr int64_t kWarpsPerBlock = 2;
+/// Small blocks spread few warps over many multiprocessors. A thread may take
+/// 168 registers, which leaves room for wide items and for a comparator.
+constexpr BlockShape kSmallBlock{2 * kWarpSize, 6};
 
 /// The least power of two that is at least `value`.
 static Val ceilPowerOfTwo(const Val &value) {
@@ -54,8 +55,6 @@ public:
 private:
   using Store = function_ref<void(Val column, const Item &)>;
 
-  void forEachWarp(StringRef name, const Val &count,
-                   function_ref<void(const Thread &, Val)> body);
   void store(const Val &isLast, const ItemArray &target, const Val &start,
              const Val &column, const Item &item);
 
@@ -72,16 +71,6 @@ private:
   Val length, total;
 };
 } // namespace
-
-void Warpsort::forEachWarp(StringRef name, const Val &count,
-                           function_ref<void(const Thread &, Val)> body) {
-  Launch shape{name, ceilDiv(count, kWarpsPerBlock), kWarpsPerBlock * kWarpSize,
-               kBusyWarps / kWarpsPerBlock};
-  launch(b, shape, [&](const Thread &thread) {
-    Val task = thread.warpInGrid();
-    b.ifThen(task < count, [&] { body(thread, task); });
-  });
-}
 
 /// The last kernel writes the result itself.
 void Warpsort::store(const Val &isLast, const ItemArray &target,
@@ -123,7 +112,7 @@ void Warpsort::sortTiles(const ItemArray &target) {
                [&] { store(isLast, target, start, column, slot.get()); });
     }
   };
-  forEachWarp("sort_tiles", product(b, tiles), sortTile);
+  launchWarps(b, "sort_tiles", product(b, tiles), sortTile, kSmallBlock);
 }
 
 /// The merge of a column's `pieces` pieces from `firstWay` on with as many
@@ -232,7 +221,7 @@ void Warpsort::mergeRound(const Level &level, const Val &pieces,
                  store(isLast, target, start, column, item);
                });
   };
-  forEachWarp("sort_merge", product(b, merges), mergePair);
+  launchWarps(b, "sort_merge", product(b, merges), mergePair, kSmallBlock);
 }
 
 void Warpsort::run() {
