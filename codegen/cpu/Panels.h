@@ -11,7 +11,7 @@ namespace trigon::cpu {
 /// at least twice as large on the processors that we tune for. Long queries
 /// overflow it rather than make a block of under `kLeastCachedRows`: a tile
 /// reads far fewer bytes of them than of the points.
-constexpr int64_t kBlockBytes = 256 << 10, kLeastCachedRows = 96;
+constexpr int64_t kBlockBytes = 256 << 10, kLeastCachedRows = 144;
 
 /// Regroups a power-of-two number of vectors: first lane 0 of each, then lane 1
 /// of each, and so on.

@@ -16,7 +16,7 @@ using namespace trigon;
 using namespace trigon::cpu;
 
 constexpr int64_t kCodesPerStep = 4;
-constexpr int64_t kSliceBytes = 224 << 10;
+constexpr int64_t kSliceBytes = 112 << 10;
 /// A narrow sum takes two codes a step, so 64 in all, and rounding those adds
 /// at most sqrt(64) / 2 to their length.
 constexpr int64_t kMostNarrowSteps = 32;

@@ -8,6 +8,8 @@ using namespace mlir;
 using namespace trigon;
 using namespace trigon::cpu;
 
+constexpr int64_t kLineWords = 16, kStepsAhead = 4;
+
 /// The sums of neighbouring lanes.
 static Val addPairs(const Val &vector) {
   SmallVector<int64_t> positions[2];
@@ -109,6 +111,10 @@ void ProductTile::multiply(const Ptr &queries, const Ptr &panel,
       for (int64_t vector : llvm::seq(format.tileVectors))
         vectors.push_back(ofPoints.load(vector * lanes, lanes));
       eachStep();
+      // The f32 product outruns the first-level cache's own prefetcher.
+      if (!format.isQuantized)
+        for (int64_t line = 0; line < format.panelPoints; line += kLineWords)
+          ofPoints.prefetch(kStepsAhead * format.panelPoints + line);
       Var *sum = sums.begin();
       for (int64_t row : llvm::seq(rows)) {
         Val query = ofQueries[row].spread(lanes);
