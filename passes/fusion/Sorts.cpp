@@ -88,13 +88,18 @@ static std::optional<Margins> findMargins(tensor::ExtractOp read,
   return Margins{first, Linear(columns).add(last, -1).add({1}, -1)};
 }
 
-/// `linear` as it is on a long row, where no size has to be raised to 0.
+/// `linear` as it is on a long row, where a slice's clamps have no effect.
 static Linear ignoreClamps(const Linear &linear) {
   Linear result{linear.constant};
   for (auto [value, multiple] : linear.terms) {
-    auto clamp = value.getDefiningOp<arith::MaxSIOp>();
-    bool isSize = clamp && isZeroInteger(clamp.getRhs());
-    result.add(linearize(isSize ? clamp.getLhs() : value), multiple);
+    Value unclamped = value;
+    if (auto floor = value.getDefiningOp<arith::MaxSIOp>();
+        floor && isZeroInteger(floor.getRhs()))
+      unclamped = floor.getLhs();
+    if (auto ceiling = value.getDefiningOp<arith::MinSIOp>();
+        ceiling && getConstantIntValue(ceiling.getRhs()))
+      unclamped = ceiling.getRhs();
+    result.add(linearize(unclamped), multiple);
   }
   return result;
 }
@@ -201,7 +206,8 @@ static bool narrowSort(SortOp sort, Direction direction) {
       return false;
     if (direction == Direction::Largest)
       std::swap(margins->front, margins->back);
-    if (!staysNear(margins->front, ignoreClamps(margins->back), columns))
+    if (!staysNear(ignoreClamps(margins->front), ignoreClamps(margins->back),
+                   columns))
       return false;
     reaches.push_back(Linear(columns).add(margins->back, -1));
     for (Value value : llvm::make_first_range(reaches.back().terms))

@@ -326,7 +326,20 @@ def dot(a, b):
 # Selections.
 
 
-def select(descending, x, k, where=None):
+def select_ragged(descending, x, k, where, offsets):
+    require(k >= 0 and len(offsets) > 0 and offsets[:-1] <= offsets[1:], "these are not offsets")
+    check_indices(offsets, len(x) + 1)
+    allowed = np.broadcast_to(True if where is None else where, x.shape)
+    values = np.empty((len(offsets) - 1, k), x.dtype)
+    indices = np.empty(values.shape, np.int64)
+    for row, stretch in enumerate(map(slice, offsets[:-1], offsets[1:])):
+        values[row], indices[row] = select(descending, x[stretch], k, allowed[stretch])
+    return values, indices
+
+
+def select(descending, x, k, where=None, segments=None):
+    if segments is not None:
+        return select_ragged(descending, x, k, where, segments)
     n = x.shape[-1]
     require(k >= 0 and (k <= n or where is not None), f"k is {k}, but a row has {n} elements")
     allowed = np.broadcast_to(True if where is None else where, x.shape)
@@ -354,6 +367,23 @@ BUILTINS.update(
     argmin=functools.partial(select_one, False),
     argmax=functools.partial(select_one, True),
 )
+
+
+@builtin
+def argsort(x, less=None):
+    if less is None:
+        return select(False, x, x.shape[-1])[1]
+    order = np.empty(x.shape, np.int64)
+    # Python's sort is stable, and only ever asks whether one key is below another.
+    key = functools.cmp_to_key(lambda a, b: -1 if less(a, b) else 0)
+    for row in np.ndindex(x.shape[:-1]):
+        order[row] = sorted(range(x.shape[-1]), key=[*map(key, x[row])].__getitem__)
+    return order
+
+
+@builtin
+def sort(x, less=None):
+    return np.take_along_axis(x, argsort(x, less), -1)
 
 
 @builtin

@@ -115,3 +115,34 @@ func.func @execution(%n: index, %failed: i1) {
   trigon.bail if %failed
   return
 }
+
+// CHECK-LABEL: func @sorts
+func.func @sorts(%x: tensor<?xf32>, %order: tensor<?xi64>, %buffer: memref<2x?xi8>) {
+  // CHECK: trigon.sort values ins(%{{.*}} : tensor<?xf32>) outs(%{{.*}} : tensor<?xf32>){{$}}
+  %values = trigon.sort values ins(%x : tensor<?xf32>) outs(%x : tensor<?xf32>)
+  // CHECK: trigon.sort indices using warpsort ins({{.*}}) outs(%{{.*}} : tensor<?xi64>) less {
+  %indices = trigon.sort indices using warpsort ins(%x : tensor<?xf32>) outs(%order : tensor<?xi64>) less {
+  ^bb0(%a: f32, %b: f32):
+    %first = arith.cmpf ogt, %a, %b : f32
+    trigon.yield %first : i1
+  }
+  // CHECK: trigon.sort values using radix ins(%{{.*}} : memref<2x?xi8>)
+  trigon.sort values using radix ins(%buffer : memref<2x?xi8>) outs(%buffer : memref<2x?xi8>)
+  return
+}
+
+// CHECK-LABEL: func @ragged
+func.func @ragged(%x: tensor<?xf32>, %offsets: tensor<?xi64>, %n: index, %keep: i1,
+                  %values: tensor<?x3xf32>, %indices: tensor<?x3xi64>) {
+  // CHECK: trigon.topk largest ins({{.*}}) segments(%{{.*}} : tensor<?xi64>) outs
+  %top:2 = trigon.topk largest ins(%x : tensor<?xf32>) segments(%offsets : tensor<?xi64>)
+      outs(%values, %indices : tensor<?x3xf32>, tensor<?x3xi64>)
+  // CHECK: trigon.sweep largest[%{{.*}}] by %{{.*}} using radix without "buffer|scaling" segments(
+  %best:2 = trigon.sweep largest [%n] by %n using radix without "buffer|scaling"
+      segments(%offsets : tensor<?xi64>) outs(%values, %indices : tensor<?x3xf32>, tensor<?x3xi64>) {
+  ^bb0(%row: index, %position: index):
+    %score = tensor.extract %x[%position] : tensor<?xf32>
+    trigon.yield %score, %keep : f32, i1
+  }
+  return
+}
