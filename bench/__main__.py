@@ -7,7 +7,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from . import costs, gpu
+from . import costs, gpu, gpu_selection
 from .harness import Settings
 
 
@@ -38,14 +38,17 @@ def main() -> None:
     if settings.quick:
         print("A quick run: these figures mean nothing.\n")
     if settings.target == "cpu":
-        from . import cpu  # A GPU machine need not have the CPU's peers.
+        from . import cpu, cpu_selection  # A GPU machine need not have the CPU's peers.
 
         with threadpool_limits(settings.threads):
             cpu.run(settings)
+            cpu_selection.run(settings)
     elif settings.target == "cuda":
         gpu.run(settings)
+        gpu_selection.run(settings)
     else:
         gpu.count_in_simulator(settings)
+        gpu_selection.count_in_simulator(settings)
     costs.run(settings)
     if not settings.rows_run:
         raise SystemExit(f"no benchmark matches '{settings.filter.pattern}'")

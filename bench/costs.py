@@ -1,5 +1,6 @@
 """What a search costs beside its running time: memory, compilation and registers."""
 
+import itertools
 import multiprocessing
 import re
 import shutil
@@ -119,23 +120,26 @@ def run_ptxas(settings: Settings, folder: Path) -> None:
     table = Table(
         settings,
         "Kernels under ptxas",
-        "Every kernel of every variant in `programs/search.tg`. Target: no spills.",
-        ["GPU", "Kernels", "Most registers", "Most shared memory", "Largest stack", "Spilled"],
+        "Every kernel of every variant in the standard programs. Target: no spills.",
+        ["Program", "Kernels", "Most registers", "Most shared memory", "Largest stack", "Spilled"],
     )
-    for gpu in filter(table.wants, ["sm_80", "sm_90"]):
-        if not shutil.which("ptxas"):
-            table.add(gpu, *["no `ptxas`"] * 5)
+    paths = [Path(f"{_PROGRAM}:knn")] if settings.quick else sorted(_PROGRAM.parent.glob("*.tg"))
+    for program, gpu in itertools.product(paths, ["sm_80", "sm_90"]):
+        name = f"`{program.name}`, {gpu}"
+        if not table.wants(name):
             continue
-        ptx = folder / "search.ptx"
-        program = f"{_PROGRAM}:knn" if settings.quick else _PROGRAM
+        if not shutil.which("ptxas"):
+            table.add(name, *["no `ptxas`"] * 5)
+            continue
+        ptx = folder / "kernels.ptx"
         _execute(_COMMAND, "build", program, "--emit=ptx", f"--gpu={gpu}", "-o", ptx)
-        log = _execute("ptxas", "-v", f"--gpu-name={gpu}", ptx, "-o", folder / "search.cubin")
+        log = _execute("ptxas", "-v", f"--gpu-name={gpu}", ptx, "-o", folder / "kernels.cubin")
         registers, shared, stacks, spills = (
             [int(count) for count in re.findall(rf"(\d+) {unit}", log)]
             for unit in ("registers", "bytes smem", "bytes stack frame", "bytes spill stores")
         )
         sizes = max(shared, default=0), max(stacks), sum(spills)
-        table.add(gpu, str(len(registers)), str(max(registers)), *(f"{n:,} B" for n in sizes))
+        table.add(name, str(len(registers)), str(max(registers)), *(f"{n:,} B" for n in sizes))
 
 
 def run(settings: Settings) -> None:

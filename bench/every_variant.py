@@ -1,4 +1,4 @@
-"""Runs each variant of each search program once, beside the CPU: work for a sanitizer.
+"""Runs each variant of each standard program once, beside the CPU: work for a sanitizer.
 
 Usage: python -m bench.every_variant TARGET
 """
@@ -15,7 +15,7 @@ M, N, D = 77, 531, 37
 
 
 def make_arguments() -> dict[str, Any]:
-    """A value for each parameter's name in programs/search.tg."""
+    """A value for each parameter's name in programs/, and for each annotation if those differ."""
     random = np.random.default_rng(0)
     queries, points = (random.standard_normal((rows, D), np.float32) for rows in (M, N))
     return {
@@ -26,24 +26,36 @@ def make_arguments() -> dict[str, Any]:
         "scale": random.random(D, np.float32),
         "bias": random.random(N, np.float32),
         "draws": random.random((M, N), np.float32),
+        **dict.fromkeys(["scores: T[n]", "keys", "minor"], points.ravel()),
+        "scores": points.reshape(3, -1),
+        "offsets": np.array([1, 1, 6, 700, points.size]),
+        "major": random.integers(9, size=points.size, dtype=np.int32),
         "radius": 7.0,
         "k": 10,
     }
 
 
-def main(target: str) -> None:
+def run_program(program: str, target: str) -> None:
     values = make_arguments()
-    on_target = trigon.compile("search", target=target)
-    for reference in trigon.compile("search"):
+    on_target = trigon.compile(program, target=target)
+    for reference in trigon.compile(program):
         name = reference.__name__
-        arguments = [values[parameter] for parameter in reference.__signature__.parameters]
+        arguments = [
+            values.get(str(parameter), values[parameter.name])
+            for parameter in reference.__signature__.parameters.values()
+        ]
         expected = reference(*arguments)
         families = getattr(on_target, name).variants
         forced = [{family: variant} for family in families for variant in families[family]]
         for force in forced or [{}]:
             print(name, force)
-            function = getattr(trigon.compile("search", target=target, force=force), name)
+            function = getattr(trigon.compile(program, target=target, force=force), name)
             np.testing.assert_equal(function(*arguments), expected)
+
+
+def main(target: str) -> None:
+    for program in "search", "select":
+        run_program(program, target)
 
 
 if __name__ == "__main__":

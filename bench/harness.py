@@ -1,6 +1,9 @@
 """Timing, checking and printing, as every benchmark does them."""
 
+import ctypes
 import re
+import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -35,8 +38,10 @@ class Settings:
         """A number of points; few in a quick run."""
         return min(count, max(count // 200, 50)) if self.quick else count
 
-    def compile(self, name: str, variant: str | None = None) -> trigon.Function:
-        force = {"search": variant} if variant else None
+    def compile(
+        self, name: str, variant: str | None = None, family: str = "search"
+    ) -> trigon.Function:
+        force = {family: variant} if variant else None
         program = trigon.compile(name, target=self.target, threads=self.threads, force=force)
         function: trigon.Function = getattr(program, name)
         return function
@@ -83,6 +88,14 @@ def race(
     """Runs the jobs in turn, `runs` times over, and keeps the best time of each."""
     rounds = [{name: clock(job) for name, job in jobs.items()} for _ in range(runs)]
     return {name: min((each[name] for each in rounds), key=lambda t: t.seconds) for name in jobs}
+
+
+def load_native(source: str, command: str) -> ctypes.CDLL:
+    """Compiles a file of this folder to a shared library, and loads it."""
+    with tempfile.TemporaryDirectory() as folder:
+        path, library = Path(__file__).with_name(source), f"{folder}/native.so"
+        subprocess.run([*command.split(), "-shared", path, "-o", library], check=True)
+        return ctypes.CDLL(library)
 
 
 def report_of(function: trigon.Function) -> dict[str, Any]:

@@ -1,14 +1,11 @@
 """What the processor can do at best, as jobs that run beside the benchmarks."""
 
 import ctypes
-import subprocess
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 
-from .harness import Points, Settings
+from .harness import Points, Settings, load_native
 
 
 class Limits:
@@ -18,11 +15,8 @@ class Limits:
         self._threads = settings.threads
         self._turns = settings.size(100_000_000)
         self._pool = ThreadPoolExecutor(settings.threads)
-        with tempfile.TemporaryDirectory() as folder:
-            flags = "-O2 -march=native -mprefer-vector-width=512 -ffp-contract=fast -shared -fPIC"
-            source, library = Path(__file__).with_suffix(".c"), f"{folder}/limits.so"
-            subprocess.run(["clang-22", *flags.split(), source, "-o", library], check=True)
-            self._loops = ctypes.CDLL(library)
+        flags = "-O2 -march=native -mprefer-vector-width=512 -ffp-contract=fast -fPIC"
+        self._loops = load_native("limits.c", f"clang-22 {flags}")
         self._loops.multiplyAdd.argtypes = ctypes.c_int64, ctypes.c_float
         self._loops.readOnce.argtypes = ctypes.c_void_p, ctypes.c_int64
         self._loops.multiplyAdd.restype = self._loops.readOnce.restype = ctypes.c_int64
