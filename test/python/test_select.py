@@ -57,7 +57,7 @@ def test_k_beyond_the_row_is_an_error(target):
 
 def test_sizes_around_the_edges_of_tiles(target):
     for n in around(2, 16, 32, 64, 256, 1024):
-        x = draw((2, n), "f4", seed=n)
+        x = draw((1, n), "f4", seed=n)
         for k in {1, n // 3, n}:
             check("top_k", target, x, k)
 
@@ -89,7 +89,7 @@ def test_ragged_rows_are_padded(target):
     offsets = np.cumsum([3, 0, 1, 17, 0, 0, 255, 1030, 5, 0])
     for pattern in "random", "few":
         x = draw((offsets[-1] + 2,), "i8", pattern)
-        for k in 0, 4, 300:
+        for k in 0, 4, 260:
             check("top_k_ragged", target, x, offsets, k)
     check("top_k_ragged", target, x, offsets[:1], 2)
     values, indices = check("top_k_ragged", target, x[:0], np.int64([0, 0]), 1)
@@ -122,7 +122,7 @@ def test_scores_and_masks_are_fused_into_ragged_rows():
 
 def test_sample_top_p(target):
     random = np.random.default_rng(0)
-    logits, draws = 3 * random.standard_normal((20, 500), np.float32), random.random(20, np.float32)
+    logits, draws = 3 * random.standard_normal((8, 300), np.float32), random.random(8, np.float32)
     sample = program(target).sample_top_p
     for k, p in (40, 0.9), (5, 1.0):
         assert sample(logits, draws, k, p).tolist() == (

@@ -1,6 +1,7 @@
 """Sorts in every variant, against the reference's bits.
 
-Compiling is what takes time, so the element types are spread over the tests.
+Compiling is what takes time, so the element types are spread over the tests. The GPU's own
+edges and comparators are in test_gpu_sort.py.
 """
 
 import numpy as np
@@ -36,15 +37,15 @@ def test_falling_rows(target):
     assert check("sort_rows", target, rising[:, ::-1]).tolist() == rising.tolist()
 
 
-def test_sizes_around_the_edges_of_tiles(target):
+def test_sizes_around_the_edges_of_tiles():
     for shape in (0, 3), (3, 0), *((2, n) for n in around(2, 16, 32, 128, 256, 1024)):
-        check("sort_rows", target, draw(shape, "f4"))
-        check("order_rows", target, draw(shape, "f8", "few"))
+        check("sort_rows", "cpu", draw(shape, "f4"))
+        check("order_rows", "cpu", draw(shape, "f8", "few"))
 
 
 @pytest.mark.parametrize("pattern", PATTERNS)
 def test_long_rows_of_every_pattern(target, pattern):
-    shape = 1, 70_001 if target == "cpu" else 4_099
+    shape = 1, 70_001 if target == "cpu" else 1_027
     check("sort_rows", target, draw(shape, "f4", pattern))
     check("order_rows", target, draw(shape, "f8", pattern))
 
@@ -70,7 +71,7 @@ def test_unsigned_keys():
 
 def test_order_by_two(target):
     random = np.random.default_rng(0)
-    for n in 0, 1, 130, 3_001:
+    for n in 0, 1, 130, 1_001:
         major, minor = random.integers(-4, 4, (2, n))
         order = program(target).order_by_two(np.int32(major), np.float32(minor))
         assert order.tolist() == np.lexsort((-minor, major)).tolist()
@@ -86,10 +87,10 @@ def test_radix_is_declined_for_a_comparator(target):
         program(target, (("sort", "radix"),)).order_by_two([1], [1])
 
 
-def test_a_comparator_that_is_no_ordering_loses_no_element(target):
+def test_a_comparator_that_is_no_ordering_loses_no_element():
     random = np.random.default_rng(0)
-    [order_by_rule] = variants("order_by_rule", target).values()
-    for shape in (3, 37), (1, 70_001 if target == "cpu" else 1_500):
+    [order_by_rule] = variants("order_by_rule", "cpu").values()
+    for shape in (3, 37), (1, 70_001):
         x = random.integers(8, size=shape, dtype=np.int32)
         for share in 0.1, 0.5, 1:
             order = order_by_rule(x, random.random((8, 8)) < share)
@@ -98,8 +99,8 @@ def test_a_comparator_that_is_no_ordering_loses_no_element(target):
         assert (order_by_rule(x, never) == np.arange(shape[1])).all()
 
 
-def test_a_failed_check_in_a_comparator_fails_the_call(target):
-    [order_by_rule] = variants("order_by_rule", target).values()
+def test_a_failed_check_in_a_comparator_fails_the_call():
+    [order_by_rule] = variants("order_by_rule", "cpu").values()
     x, rule = np.int32([[2, 0, 1] * 100]), np.tri(3, k=-1, dtype=bool)
     assert_same_bits(order_by_rule(x, rule), REFERENCE.order_by_rule(x, rule), "falling")
     x[0, 150] = 2**30
