@@ -77,13 +77,19 @@ function(trigon_tablegen source)
   add_dependencies(TrigonGenerated ${name})
 endfunction()
 
-# A static library of the compiler, built on MLIR.
-# trigon_library(<name> <source>... [LINK <library>...])
-function(trigon_library name)
+# Part of the compiler, built on MLIR. <kind> is STATIC, or OBJECT for the
+# objects of a product, which each way of linking shares.
+# trigon_part(<name> <kind> <source>... [LINK <library>...])
+function(trigon_part name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" LINK)
-  add_library(${name} STATIC ${arg_UNPARSED_ARGUMENTS})
+  add_library(${name} ${arg_UNPARSED_ARGUMENTS})
   target_link_libraries(${name} PUBLIC TrigonMLIR ${arg_LINK})
   target_precompile_headers(${name} REUSE_FROM TrigonPrecompiled)
   add_dependencies(${name} TrigonGenerated)
+endfunction()
+
+# trigon_library(<name> <source>... [LINK <library>...])
+function(trigon_library name)
+  trigon_part(${name} STATIC ${ARGN})
   install(TARGETS ${name})
 endfunction()

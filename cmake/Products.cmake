@@ -18,16 +18,6 @@ add_library(TrigonStaticArchive INTERFACE)
 target_link_libraries(TrigonStaticArchive INTERFACE -l:libarchive.a
   -l:libbz2.a -l:liblzma.a -l:libnettle.a -l:libz.a -l:libzstd.a)
 
-# The objects of a product, which each way of linking shares.
-# trigon_objects(<name> <source>... [LINK <library>...])
-function(trigon_objects name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" LINK)
-  add_library(${name} OBJECT ${arg_UNPARSED_ARGUMENTS})
-  target_link_libraries(${name} PUBLIC TrigonMLIR ${arg_LINK})
-  target_precompile_headers(${name} REUSE_FROM TrigonPrecompiled)
-  add_dependencies(${name} TrigonGenerated)
-endfunction()
-
 # Installs the target <name>, or <name>-static under the same file name.
 function(trigon_product name)
   set_target_properties(${name}-static PROPERTIES

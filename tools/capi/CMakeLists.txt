@@ -1,4 +1,4 @@
-trigon_objects(TrigonCApi Trigon.cpp LINK TrigonDriver)
+trigon_part(TrigonCApi OBJECT Trigon.cpp LINK TrigonDriver)
 
 foreach(suffix "" -static)
   add_library(Trigon${suffix} SHARED)

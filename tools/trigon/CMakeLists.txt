@@ -1,4 +1,4 @@
-trigon_objects(TrigonCommand
+trigon_part(TrigonCommand OBJECT
   Build.cpp
   Help.cpp
   Main.cpp
