@@ -36,8 +36,8 @@ Value cpu::emitBoundPack(KernelBuilder &b, PackOp op, const Capabilities &cpu) {
 
   // The last panel is filled with copies of the last point.
   Val count = points.extents[0], padded = roundUp(count, format.panelPoints);
-  Val share =
-      roundUp(kTaskSteps / (format.dimensions + kLanes) + 1, format.panelPoints);
+  Val share = roundUp(kTaskSteps / (format.dimensions + kLanes) + 1,
+                      format.panelPoints);
   b.parallelFor(
       ceilDiv(padded, share), scratch.getBytes(), [&](Val task, Ptr bytes) {
         encoder.begin(bytes);

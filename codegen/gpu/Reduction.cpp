@@ -48,7 +48,8 @@ private:
 } // namespace
 
 Reduction::Reduction(KernelBuilder &b, const Sweep &sweep)
-    : RowConsumer(b, sweep), combiner(*symbolizeCombiner(stringifyEnum(sweep.consumer))),
+    : RowConsumer(b, sweep),
+      combiner(*symbolizeCombiner(stringifyEnum(sweep.consumer))),
       accumulator(combiner == Combiner::Sum && isa<FloatType>(sweep.scoreType)
                       ? b.f64
                       : sweep.scoreType),

@@ -101,7 +101,8 @@ static LogicalResult flattenControlFlow(ArrayRef<Operation *> functions,
 }
 
 static bool isLowered(Operation *op) {
-  return llvm::is_contained({"llvm", "nvvm"}, op->getName().getDialectNamespace());
+  return llvm::is_contained({"llvm", "nvvm"},
+                            op->getName().getDialectNamespace());
 }
 
 static LogicalResult convertOps(ArrayRef<Operation *> functions,

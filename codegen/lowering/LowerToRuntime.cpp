@@ -97,7 +97,8 @@ Value UnitLowering::getAddress(TypedValue<MemRefType> array,
                                ValueRange indices) {
   Value offset = b.word(0);
   for (int64_t axis = 0; Value index : indices) {
-    Value rows = b.createOrFold<arith::MulIOp>(offset, getExtent(array, axis++));
+    Value rows =
+        b.createOrFold<arith::MulIOp>(offset, getExtent(array, axis++));
     offset = b.createOrFold<arith::AddIOp>(rows, b.toStorage(index));
   }
   return LLVM::GEPOp::create(b, b.getPointerType(),
@@ -157,7 +158,8 @@ UnitLowering::Values UnitLowering::lower(AllocOp op) {
     return {b.fromStorage(address, op.getType())};
 
   Value stored = LLVM::PoisonOp::create(b, getStorageType(array));
-  stored = LLVM::InsertValueOp::create(b, stored, address, ArrayRef<int64_t>{0});
+  stored =
+      LLVM::InsertValueOp::create(b, stored, address, ArrayRef<int64_t>{0});
   for (int64_t field = 1; Value extent : extents)
     stored = LLVM::InsertValueOp::create(b, stored, extent, field++);
   return {b.fromStorage(stored, array)};
