@@ -336,11 +336,12 @@ void emitBoundedSearch(KernelBuilder &b, SearchOp op) {
   StandIns queries = StandIns::ofQueries(b, op, points);
   Sweep sweep = describeSweep(b, op);
   Val tiles = ceilDiv(sweep.rows, kTileRows);
-  Val filling = getPartsToFill(b, tiles, kRoomyBlock.resident);
+  BlockShape block = scorer.getBlockShape();
+  Val filling = getPartsToFill(b, tiles, block.resident);
   sweep.wantedParts = min(filling, sweep.columns / leastColumns);
   std::unique_ptr<RowConsumer> consumer = RowConsumer::create(b, sweep);
 
-  Launch shape{"product", tiles * consumer->getParts(), kRoomyBlock};
+  Launch shape{"product", tiles * consumer->getParts(), block};
   launch(b, shape, [&](const Thread &thread) {
     // Blocks that run together read the same points, from the cache.
     Val part = thread.block / tiles;

@@ -28,6 +28,13 @@ PairScorer::PairScorer(KernelBuilder &b, SearchOp op)
   pairsScored = (record + offsetof(TrigonRecord, pairsScored)).as(b.i64);
 }
 
+BlockShape PairScorer::getBlockShape() const {
+  // Such a coordinate holds two registers until it has been converted.
+  if (points.getElementType() == b.i64)
+    return {kRoomyBlock.threads, kRoomyBlock.resident - 1};
+  return kRoomyBlock;
+}
+
 void PairScorer::recordScored(const Val &pairs) {
   if (!pairsScored.isNull())
     pairsScored.atomicAdd(0, pairs);

@@ -15,6 +15,9 @@ public:
 
   const Array queries, points;
 
+  /// The shape for a kernel that calls `measureKept` or `measureAll`.
+  BlockShape getBlockShape() const;
+
   /// Gives each kept column its distance, from the rows where they lie.
   void measureKept(const Thread &thread, const Val &row, Span &span);
   /// The same for a span that keeps all that it has.

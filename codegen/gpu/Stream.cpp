@@ -57,7 +57,7 @@ void emitPlainSearch(KernelBuilder &b, SearchOp op) {
     scorer.measureAll(thread, row, span);
     scorer.score(row, span);
   };
-  streamRows(b, "search", kRoomyBlock, describeSweep(b, op), score,
+  streamRows(b, "search", scorer.getBlockShape(), describeSweep(b, op), score,
              [&](const Thread &thread) { scorer.recordAllScored(thread); });
 }
 

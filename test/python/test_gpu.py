@@ -74,7 +74,8 @@ def test_accesses_are_coalesced():
 SPECIALIZATIONS = [
     ("programs/search.tg", "f32"),
     *[(function, "f64") for function in ["knn_filtered", "knn_cosine"]],
-    *[("knn_filtered", each) for each in ["f16", "bf16", "i8", "u8", "i32", "i64"]],
+    *[("knn_filtered", each) for each in ["f16", "bf16", "i8", "u8", "i32"]],
+    ("knn_cosine", "i64"),
 ]
 
 
