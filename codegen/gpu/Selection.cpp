@@ -10,8 +10,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "trigon/codegen/gpu/Merge.h"
 #include "trigon/codegen/gpu/RowConsumer.h"
+#include "trigon/codegen/gpu/select/Winners.h"
 
 using namespace mlir;
 
@@ -45,7 +45,6 @@ private:
   Val getPartsWithinBudget(const Val &wanted) const;
   List getList(const Segment &segment) const;
   Val isEntering(State state, const Val &value) const;
-  Val getUnsignedKey(const Val &value) const;
 
   void insert(const Thread &thread, const List &list, State state,
               const Span &span);
@@ -99,11 +98,6 @@ List Selection::getList(const Segment &segment) const {
 Val Selection::isEntering(State state, const Val &value) const {
   Val wins = isBetter(direction, value, state[Worst]);
   return wins | !state[IsFull];
-}
-
-Val Selection::getUnsignedKey(const Val &value) const {
-  Val key = getSortKey(direction, value);
-  return key ^ (key.getType() == b.i64 ? INT64_MIN : INT32_MIN);
 }
 
 void Selection::take(const Thread &thread, const Segment &segment, State state,
@@ -185,7 +179,7 @@ void Selection::append(const Thread &thread, const List &list, State state,
 Selection::Cut Selection::findCut(const Thread &thread, const List &list,
                                   const Val &size) {
   constexpr int64_t digitBits = 5;
-  Type type = getStorageBytes(element) == 8 ? b.i64 : b.i32;
+  Type type = getKeyType(b, element);
   int64_t digits = llvm::divideCeil(type.getIntOrFloatBitWidth(), digitBits);
   Var prefix = b.var(0, type), rank = b.var(k);
   b.forRange(0, digits, [&](Val known) {
@@ -193,7 +187,7 @@ Selection::Cut Selection::findCut(const Thread &thread, const List &list,
     Var count = b.var(0);
     b.forRange(0, size, kWarpSize, [&](Val first) {
       Val position = first + thread.lane;
-      Val key = getUnsignedKey(list.values[min(position, size - 1)]);
+      Val key = getKey(direction, list.values[min(position, size - 1)]);
       Val top = shiftRightUnsigned(key, shift);
       Val matches = shiftRightUnsigned(top, digitBits) == prefix;
       Val lanes = thread.ballot(matches & (position < size));
@@ -223,7 +217,7 @@ void Selection::cutBack(const Thread &thread, const List &list, State state) {
     Val position = first + thread.lane, isEntry = position < size;
     Candidate entry = list[min(position, size - 1)];
     thread.syncWarp();
-    Val key = getUnsignedKey(entry.value);
+    Val key = getKey(direction, entry.value);
     Val isTie = isEntry & (key == cut.key), ties = thread.ballot(isTie);
     Val earlierTies = thread.countBelow(ties);
     Val winsTie = isTie & (earlierTies < tiesLeft);
@@ -247,8 +241,19 @@ void Selection::finish(const Thread &thread, const Segment &segment,
 }
 
 void Selection::joinParts() {
+  // Of several piles only the k best need a place in the order, and a block
+  // finds those unless they are very many.
+  constexpr int64_t mostForBlock = int64_t{1} << 16;
+  Val length = parts * capacity, isNarrowed = !isSorted;
+  isNarrowed = isNarrowed & (length > 4 * k);
+  isNarrowed = isNarrowed & (length <= mostForBlock);
+  Val narrowed = select(isNarrowed, rows, 0);
+  Winners best{direction, List::allocate(b, element, {narrowed, k}), k};
+  best.selectFrom(lists, narrowed, length, columns);
   mergeRuns(b, direction,
-            {lists, rows, parts * capacity, select(isSorted, k, 1)}, k, result);
+            {List::select(isNarrowed, best.lists, lists), rows,
+             select(isNarrowed, k, length), select(isSorted, k, 1)},
+            k, result);
 }
 
 std::unique_ptr<RowConsumer> createSelection(KernelBuilder &b,

@@ -133,9 +133,9 @@ QueueSelection::QueueSelection(KernelBuilder &b, Scores &scores,
       states(allocate(b, b.i64, {schedule.slots, kStateWords})),
       pools(List::allocate(b, winners.getElementType(), {schedule.tasks, k})) {}
 
-/// As many as the device holds, unless their queues would be large.
+/// A few times what the device holds, unless their queues would be large.
 Val QueueSelection::getWarps() const {
-  constexpr int64_t fewest = 4, most = 64, entries = int64_t{1} << 22;
+  constexpr int64_t fewest = 4, most = 48, entries = int64_t{1} << 22;
   Val workers = b.workers();
   Val affordable = min(entries / k, workers * most);
   return max(affordable, workers * fewest);
@@ -171,17 +171,26 @@ void QueueSelection::runTask(const Thread &thread, const List &entries,
   Val mask = (1 << (64 - countLeadingZeros(max(tiles - 1, 0)))) - 1;
   Val step = (mask * 633 >> 10) | 1;
   Var position = b.var(tiles - 1);
-  b.forRange(0, mask + 1, [&](Val turn) {
-    Val own = position & mask;
-    position = own + step;
-    b.ifThen(own < tiles, [&] {
-      Val number = ((own * job.parts + part) * stride).toIndex();
-      queue.offer(scores.read(thread, row, number),
-                  number * kTileColumns - row.pad);
-    });
-    Val limit = select(turn == mask, k, longest);
-    b.ifRarely(queue.getSize() > limit, [&] { queue.cutBack(row.length); });
-  });
+  auto getTile = [&](const Val &isDone) {
+    Val number = (position * job.parts + part) * stride;
+    return select(isDone, row.tiles, number).toIndex();
+  };
+  auto getNext = [&](Val) {
+    b.whileLoop(
+        [&] {
+          position = (position + step) & mask;
+          return position >= tiles;
+        },
+        [] {});
+    return getTile(position == tiles - 1);
+  };
+  scores.scan(thread, row, getTile(tiles == 0), getNext,
+              [&](const Tile &tile, Val start, Val isLast) {
+                queue.offer(tile, start);
+                Val limit = select(isLast, k, longest);
+                b.ifRarely(queue.getSize() > limit,
+                           [&] { queue.cutBack(row.length); });
+              });
 
   Thread pinned = pin(thread);
   Team warp = Team::ofWarp(pinned);
@@ -205,7 +214,7 @@ void QueueSelection::filter(const Val &stride) {
   List queues =
       List::allocate(b, winners.getElementType(), {launched, capacity});
 
-  launchWarps(b, "queues", launched, [&](const Thread &thread, Val warp) {
+  auto work = [&](const Thread &thread, Val warp) {
     b.forRange(warp, tasks, launched, [&](Val task) {
       Var slot = b.var(-1), row = b.var(-1), firstTask = b.var(0),
           parts = b.var(1), part = b.var(0);
@@ -227,12 +236,13 @@ void QueueSelection::filter(const Val &stride) {
                 part, stride);
       });
     });
-  });
+  };
+  launchWarps(b, "queues", launched, work, scores.getBlockShape());
 }
 
 /// Turns each pool into the next round's threshold, or into the winners.
 void QueueSelection::reducePools(const Val &isLast) {
-  constexpr int64_t threads = 512;
+  constexpr BlockShape block{512, 1};
   auto reduce = [&](const Team &team, const Job &job) {
     Ptr state = getState(job.slot);
     Val size = state[kPooled];
@@ -255,7 +265,7 @@ void QueueSelection::reducePools(const Val &isLast) {
       });
     });
   };
-  launch(b, {"pools", schedule.slots, {threads}}, [&](const Thread &thread) {
+  launch(b, {"pools", schedule.slots, block}, [&](const Thread &thread) {
     schedule.withSlot(thread.block, [&](const Job &job) {
       reduce(Team::ofBlock(thread), job);
     });

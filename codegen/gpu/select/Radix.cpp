@@ -114,12 +114,13 @@ RadixSelection::RadixSelection(KernelBuilder &b, Scores &scores,
     : b(b), scores(scores), winners(winners), without(without),
       schedule(b, scores, kShortLimit, getWidth()),
       states(allocate(b, b.i64, {schedule.slots, int{State::Words}})),
-      capacity(scores.getTotal() / (kLeastShrink - 1)),
+      capacity(select(schedule.slots == 0, 0, scores.getTotal()) /
+               (kLeastShrink - 1)),
       copies(List::allocate(b, winners.getElementType(), capacity)),
       copiesTaken(allocate(b, b.i64, Val(1))) {}
 
 Val RadixSelection::getWidth() const {
-  constexpr int64_t blocksPerMultiprocessor = 8;
+  constexpr int64_t blocksPerMultiprocessor = 6;
   Val work = uses(Technique::Rescheduling) ? scores.getTotal() : scores.columns;
   return max(ceilDiv(work, b.workers() * blocksPerMultiprocessor), kShortLimit);
 }
@@ -166,17 +167,18 @@ void RadixSelection::forEachBatch(KernelBuilder::Body body) {
 void RadixSelection::launchJobs(
     StringRef name, function_ref<void(const Team &, const Job &)> body) {
   bool isBatch = onlySlot.isNull();
-  launch(b, {name, isBatch ? schedule.slots : 1}, [&](const Thread &thread) {
-    schedule.withSlot(isBatch ? thread.block : onlySlot, [&](const Job &job) {
-      body(Team::ofBlock(thread), job);
-    });
-  });
+  launch(b, {name, isBatch ? schedule.slots : 1, kSelectingBlock},
+         [&](const Thread &thread) {
+           schedule.withSlot(
+               isBatch ? thread.block : onlySlot,
+               [&](const Job &job) { body(Team::ofBlock(thread), job); });
+         });
 }
 
 void RadixSelection::launchParts(StringRef name, PartBody body) {
   bool isBatch = onlySlot.isNull();
   Val blocks = isBatch ? schedule.tasks : schedule.mostParts;
-  launch(b, {name, blocks}, [&](const Thread &thread) {
+  launch(b, {name, blocks, scores.getBlockShape()}, [&](const Thread &thread) {
     auto run = [&](const Job &job, const Val &part) {
       body(Team::ofBlock(thread), job, part);
     };
@@ -409,12 +411,13 @@ void RadixSelection::emit() {
   auto launchPass = [&](StringRef name, auto kernel) {
     launchParts(name, std::bind_front(kernel, this));
   };
-  launch(b, {"start", schedule.slots}, [&](const Thread &thread) {
-    copiesTaken.store(0, 0, thread.inGrid() == 0);
-    schedule.withSlot(thread.block, [&](const Job &job) {
-      start(Team::ofBlock(thread), job);
-    });
-  });
+  launch(b, {"start", schedule.slots, kSelectingBlock},
+         [&](const Thread &thread) {
+           copiesTaken.store(0, 0, thread.inGrid() == 0);
+           schedule.withSlot(thread.block, [&](const Job &job) {
+             start(Team::ofBlock(thread), job);
+           });
+         });
   forEachBatch([&] {
     b.forRange(0, getPasses(), [&](Val) {
       if (uses(Technique::Fusion)) {
@@ -426,9 +429,10 @@ void RadixSelection::emit() {
       launchJobs("pick", std::bind_front(&RadixSelection::pick, this));
     });
   });
-  launch(b, {"settle", scores.rows}, [&](const Thread &thread) {
-    settleRow(Team::ofBlock(thread), thread.block);
-  });
+  launch(b, {"settle", scores.rows, scores.getBlockShape()},
+         [&](const Thread &thread) {
+           settleRow(Team::ofBlock(thread), thread.block);
+         });
   if (!uses(Technique::Fusion))
     forEachBatch([&] { launchPass("filter", &RadixSelection::filter); });
 }

@@ -49,9 +49,22 @@ void Scores::adoptLead() {
   lead = b.array(best.getMemRef());
   leadRow = llvm::to_vector(best.getIndices().drop_back());
   Type element = best.getType();
-  pack = std::min(kWidestLoad / getStorageBytes(element), kTileSlots);
+  pack = std::min(kWidestLoad / getStorageBytes(element), kLaneColumns);
   best.replaceAllUsesWith(score.addArgument(element, best.getLoc()));
   best.erase();
+}
+
+/// Sixteen warps keep enough narrow loads in flight. Wider elements, or a score
+/// that does more than load one, need the registers instead.
+BlockShape Scores::getBlockShape() const {
+  bool isPlain = !lead.data.isNull() &&
+                 getStorageBytes(lead.getElementType()) < 8 &&
+                 llvm::all_of(
+                     op->getRegion(0).front().without_terminator(),
+                     [](Operation &each) {
+                       return each.hasTrait<OpTrait::ConstantLike>();
+                     });
+  return isPlain ? kSelectingBlock : kRoomyBlock;
 }
 
 Row Scores::getRow(const Val &number) const {
@@ -112,69 +125,107 @@ Tile Scores::readColumn(const Row &row, const Val &column) {
   return tile;
 }
 
-Tile Scores::read(const Thread &thread, const Row &row, const Val &number) {
-  // Offsets count from the tile's start, and so fit 32 bits.
+Scores::Extent Scores::getExtent(const Row &row, const Val &number) {
   Val first = number * kTileColumns - row.pad;
-  Val begin = max(-first, 0).to(b.i32);
-  Val end = min(row.length - first, kTileColumns).to(b.i32);
-  auto getOffset = [pack = pack](const Val &lane, const Val &slot) {
-    Val inPack = slot & (pack - 1), own = lane * pack;
-    return own + ((slot - inPack) * kWarpSize + inPack);
-  };
+  Val left = max(row.length - first, 0);
+  return {first, max(-first, 0).to(row.pad.getBuilder().i32),
+          min(left, kTileColumns).to(row.pad.getBuilder().i32)};
+}
+
+Val Scores::getOffset(const Val &lane, const Val &slot) const {
+  Val inPack = slot & (pack - 1), own = lane.to(b.i32) * pack;
+  return own + ((slot - inPack) * kWarpSize + inPack);
+}
+
+/// Whether the pack that starts at `slot` lies in the row.
+Val Scores::isWhole(const Extent &extent, const Val &lane, int64_t slot) const {
+  Val offset = getOffset(lane, slot), isPastBegin = offset >= extent.begin;
+  return isPastBegin & (offset + pack <= extent.end);
+}
+
+SmallVector<Val> Scores::fetch(const Thread &thread, const Row &row,
+                               const Extent &extent) const {
+  SmallVector<Val> packs;
+  if (row.lead.isNull())
+    return packs;
+  Type element = lead.getElementType();
+  Ptr source = row.lead.aligned(pack * getStorageBytes(element));
+  for (int64_t slot = 0; slot < kLaneColumns; slot += pack) {
+    Val column = extent.first + getOffset(thread.lane, slot).toIndex();
+    packs.push_back(b.ifValue(
+        isWhole(extent, thread.lane, slot),
+        [&] { return source.load(column, pack); },
+        [&] { return b.typed(0, KernelBuilder::lanesOf(element, pack)); }));
+  }
+  return packs;
+}
+
+Tile Scores::read(const Thread &thread, const Row &row, const Extent &extent,
+                  ArrayRef<Val> packs) {
   // Outside the row a slot repeats the nearest column, so the score needs no
   // branch and fails no check.
-  auto getPlace = [&](const Val &offset) {
-    Val last = end - 1;
-    return first + min(max(offset, begin), last).toIndex();
+  Val last = extent.end - 1;
+  auto getPlace = [&](const Val &lane, int64_t slot) {
+    Val offset = min(max(getOffset(lane, slot), extent.begin), last);
+    return extent.first + offset.toIndex();
   };
-  Val lane = thread.lane.to(b.i32);
 
   SmallVector<Var> leading;
-  SmallVector<Val> isWhole;
-  for (int64_t slot = 0; !row.lead.isNull() && slot < kTileSlots;
-       slot += pack) {
-    Type element = lead.getElementType();
-    Val offset = getOffset(lane, slot), isPastBegin = offset >= begin;
-    isWhole.push_back(isPastBegin & (offset + pack <= end));
-    Ptr source = row.lead.aligned(pack * getStorageBytes(element));
-    Val loaded = b.ifValue(
-        isWhole.back(),
-        [&] { return source.load(first + offset.toIndex(), pack); },
-        [&] { return b.typed(0, KernelBuilder::lanesOf(element, pack)); });
+  for (const Val &loaded : packs)
     for (int64_t inPack : llvm::seq(pack))
       leading.push_back(b.var(loaded.lane(inPack)));
-  }
-
   Var inside = b.var(-1, b.i32);
-  b.ifRarely(end - begin < kTileColumns, [&] {
-    Val pinned = pin(thread).lane.to(b.i32), slots = b.typed(0, b.i32);
-    for (int64_t slot : llvm::seq(kTileSlots)) {
-      Val isInside = isBetween(getOffset(pinned, slot), begin, end - 1);
+  b.ifRarely(extent.end - extent.begin < kTileColumns, [&] {
+    Val lane = pin(thread).lane, slots = b.typed(0, b.i32);
+    for (int64_t slot : llvm::seq(kLaneColumns)) {
+      Val isInside = isBetween(getOffset(lane, slot), extent.begin, last);
       slots = slots | (isInside.to(b.i32) << slot);
     }
     inside = slots;
-    for (size_t part : llvm::seq(isWhole.size()))
-      b.ifThen(!isWhole[part], [&] {
-        for (size_t slot : llvm::seq(part * pack, (part + 1) * pack))
-          leading[slot] = row.lead[getPlace(getOffset(pinned, slot))];
+    for (int64_t first = 0; first < std::ssize(leading); first += pack)
+      b.ifThen(!isWhole(extent, lane, first), [&] {
+        for (int64_t slot : llvm::seq(first, first + pack))
+          leading[slot] = row.lead[getPlace(lane, slot)];
       });
   });
 
   SmallVector<Val> places;
-  for (int64_t slot : llvm::seq(kTileSlots))
-    places.push_back(getPlace(getOffset(lane, slot)));
+  for (int64_t slot : llvm::seq(kLaneColumns))
+    places.push_back(getPlace(thread.lane, slot));
   Tile tile = evaluate(row, places, llvm::to_vector_of<Val>(leading));
   tile.kept = tile.kept & inside;
-  tile.getColumn = [first, lane, getOffset](const Val &slot) {
-    return first + getOffset(lane, slot).toIndex();
+  tile.getColumn = [this, &thread, first = extent.first](const Val &slot) {
+    return first + getOffset(thread.lane, slot).toIndex();
   };
   return tile;
 }
 
+void Scores::scan(const Thread &thread, const Row &row, const Val &first,
+                  function_ref<Val(Val)> getNext,
+                  function_ref<void(const Tile &, Val, Val)> visit) {
+  // The next tile is on its way while this one is worked on.
+  Var number = b.var(first, b.index);
+  SmallVector<Var> fetched;
+  for (const Val &loaded : fetch(thread, row, getExtent(row, number)))
+    fetched.push_back(b.var(loaded));
+  b.whileLoop([&] { return number < row.tiles; },
+              [&] {
+                Extent extent = getExtent(row, number);
+                auto packs = llvm::to_vector_of<Val>(fetched);
+                number = getNext(number);
+                for (auto [held, loaded] : llvm::zip_equal(
+                         fetched, fetch(thread, row, getExtent(row, number))))
+                  held = loaded;
+                visit(read(thread, row, extent, packs), extent.first,
+                      number >= row.tiles);
+              });
+}
+
 void Scores::scan(const Thread &thread, const Row &row, const Turn &turn,
                   TileVisitor visit) {
-  b.forRange(turn.first, row.tiles, turn.step,
-             [&](Val number) { visit(read(thread, row, number)); });
+  scan(
+      thread, row, turn.first, [&](Val number) { return number + turn.step; },
+      [&](const Tile &tile, Val, Val) { visit(tile); });
 }
 
 } // namespace trigon::cuda

@@ -8,8 +8,8 @@
 
 namespace trigon::cuda {
 
-constexpr int64_t kTileSlots = 8;
-constexpr int64_t kTileColumns = kTileSlots * kWarpSize;
+constexpr int64_t kLaneColumns = 8;
+constexpr int64_t kTileColumns = kLaneColumns * kWarpSize;
 
 struct Row {
   llvm::SmallVector<Val> indices;
@@ -35,15 +35,36 @@ public:
   /// The columns of all rows, if they do not overlap.
   Val getTotal() const { return isRagged() ? columns : rows * columns; }
 
+  /// The block for a kernel that scans rows.
+  BlockShape getBlockShape() const;
+
   Row getRow(const Val &number) const;
-  Tile read(const Thread &thread, const Row &row, const Val &number);
   void scan(const Thread &thread, const Row &row, const Turn &turn,
             TileVisitor visit);
+  /// Visits tiles in any order, until `getNext` gives one past the row. `start`
+  /// is a tile's lowest column, or below zero.
+  void
+  scan(const Thread &thread, const Row &row, const Val &first,
+       llvm::function_ref<Val(Val number)> getNext,
+       llvm::function_ref<void(const Tile &, Val start, Val isLast)> visit);
   /// A tile of one slot.
   Tile readColumn(const Row &row, const Val &column);
 
 private:
+  /// A tile's first column, and its offsets that lie in the row, as `i32`.
+  struct Extent {
+    Val first, begin, end;
+  };
+
   void adoptLead();
+  static Extent getExtent(const Row &row, const Val &number);
+  Val getOffset(const Val &lane, const Val &slot) const;
+  Val isWhole(const Extent &extent, const Val &lane, int64_t slot) const;
+  /// The lead's packs that lie wholly in the row, and zero for the others.
+  llvm::SmallVector<Val> fetch(const Thread &thread, const Row &row,
+                               const Extent &extent) const;
+  Tile read(const Thread &thread, const Row &row, const Extent &extent,
+            llvm::ArrayRef<Val> packs);
   /// `leading` has the lead's element for each column, or nothing.
   Tile evaluate(const Row &row, llvm::ArrayRef<Val> places,
                 llvm::ArrayRef<Val> leading);

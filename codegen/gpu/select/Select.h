@@ -1,13 +1,14 @@
 //===- Select.h - The k best of each row of a sweep -------------*- C++ -*-===//
 //
-// All are called on the host. They queue kernels and read nothing back.
+// Called on the host. It queues kernels and reads nothing back.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef TRIGON_CODEGEN_GPU_SELECT_SELECT_H
 #define TRIGON_CODEGEN_GPU_SELECT_SELECT_H
 
-#include "trigon/codegen/gpu/Merge.h"
+#include "trigon/codegen/builder/Builder.h"
+#include "trigon/dialect/ir/TrigonOps.h"
 
 namespace trigon::cuda {
 

@@ -8,6 +8,9 @@
 
 namespace trigon::cuda {
 
+/// The shape that leaves each thread 128 registers.
+constexpr BlockShape kSelectingBlock{kBlockThreads, 2};
+
 /// An integer that, read as unsigned, is lower for a better value.
 Val getKey(Direction direction, const Val &value);
 mlir::Type getKeyType(KernelBuilder &b, mlir::Type element);

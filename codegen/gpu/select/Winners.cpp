@@ -71,6 +71,27 @@ void Winners::collect(const Team &team, const Val &row, Scan scan,
   });
 }
 
+void Winners::selectFrom(const List &entries, const Val &rows,
+                         const Val &length, const Val &columns) const {
+  launch(k.getBuilder(), {"settle", rows, kSelectingBlock},
+         [&](const Thread &thread) {
+           Team team = Team::ofBlock(thread);
+           auto scan = [&](TileVisitor visit) {
+             scanList(thread, direction, entries + thread.block * length,
+                      length, team.getTurn(), [&](Tile tile) {
+                        tile.kept = tile.filter([&](int64_t slot) {
+                          return tile.getColumn(slot) >= 0;
+                        });
+                        visit(tile);
+                      });
+           };
+           Range cut =
+               settle(team, getElementType(), scan, getWholeRange(columns));
+           collect(team, thread.block, scan, cut, 0);
+           pad(team, thread.block, cut.ahead + cut.rank);
+         });
+}
+
 void Winners::pad(const Team &team, const Val &row, const Val &found) const {
   List rest = getList(row) + found;
   Val padding = getPadding(k.getBuilder(), direction, getElementType());

@@ -38,6 +38,10 @@ struct Winners {
   /// `written` that the row has.
   void collect(const Team &team, const Val &row, Scan scan, const Range &cut,
                const Val &written) const;
+  /// On the host: a block picks the winners of each of `rows` lists of `length`
+  /// entries, which may hold padding. No index reaches `columns`.
+  void selectFrom(const List &entries, const Val &rows, const Val &length,
+                  const Val &columns) const;
   /// Fills a row from its `found` entries on.
   void pad(const Team &team, const Val &row, const Val &found) const;
 
