@@ -67,8 +67,3 @@ def select_ragged(largest, x, offsets, k, mask=None):
     stretches = map(slice, bounds[:-1], bounds[1:])
     rows = [reference.select(largest, x[each], k, mask[each]) for each in stretches]
     return tuple(np.stack(each) for each in zip(*rows, strict=True))
-
-
-def assert_identical(actual, expected, label):
-    np.testing.assert_array_equal(actual[1], expected[1], err_msg=label, strict=True)
-    assert actual[0].tobytes() == expected[0].tobytes(), label

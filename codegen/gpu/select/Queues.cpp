@@ -164,25 +164,27 @@ void QueueSelection::runTask(const Thread &thread, const List &entries,
               {select(isLong, state.load(kKey, 1, isLong), open.key),
                select(isLong, state.load(kColumn, 1, isLong), open.column)});
 
-  // Tiles are visited from the last, by steps of the golden ratio. So only a
-  // few set a new record, even if the row is sorted.
+  // The first tile wins ties, and one of the two ends is the best if the row is
+  // sorted. The rest follow by steps of the golden ratio, so few set a record.
   Row row = scores.getRow(job.row);
   Val tiles = ceilDiv(ceilDiv(row.tiles, stride) - part, job.parts).to(b.i64);
   Val mask = (1 << (64 - countLeadingZeros(max(tiles - 1, 0)))) - 1;
   Val step = (mask * 633 >> 10) | 1;
-  Var position = b.var(tiles - 1);
+  Var position = b.var(0, b.i64);
   auto getTile = [&](const Val &isDone) {
     Val number = (position * job.parts + part) * stride;
     return select(isDone, row.tiles, number).toIndex();
   };
+  auto isSkipped = [&] {
+    position = (position + step) & mask;
+    return !isBetween(position, 1, tiles - 1);
+  };
   auto getNext = [&](Val) {
-    b.whileLoop(
-        [&] {
-          position = (position + step) & mask;
-          return position >= tiles;
-        },
-        [] {});
-    return getTile(position == tiles - 1);
+    Val wasFirst = position == 0;
+    b.ifThen(
+        wasFirst, [&] { position = tiles - 1; },
+        [&] { b.whileLoop(isSkipped, [] {}); });
+    return getTile(position == select(wasFirst, 0, tiles - 1));
   };
   scores.scan(thread, row, getTile(tiles == 0), getNext,
               [&](const Tile &tile, Val start, Val isLast) {
