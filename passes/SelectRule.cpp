@@ -7,7 +7,7 @@ using namespace trigon;
 
 /// A CPU streams up to this k, and beyond it while the results are at most one
 /// column in this many. Rows too short to share among threads stream longer.
-constexpr int64_t kCpuStreamResults = 128, kCpuStreamColumnsPerResult = 40;
+constexpr int64_t kCpuStreamResults = 128, kCpuStreamColumnsPerResult = 32;
 constexpr int64_t kCpuShortRow = 1 << 18, kCpuShortColumnsPerResult = 6;
 /// A GPU streams up to this k.
 constexpr int64_t kGpuStreamResults = 256;

@@ -39,14 +39,32 @@ Val PositionWords::pack(const Val &keys, const Val &positions) const {
   return high | positions;
 }
 
+Val PositionWords::gatherTies(const Ptr &words, const Val &count,
+                              const Val &wanted) const {
+  KernelBuilder &b = count.getBuilder();
+  Var end = b.var(min(wanted, count));
+  b.ifThen((wanted > 0) & (wanted < count), [&] {
+    Val high = words[wanted - 1] & ~mask;
+    b.forVectors(wanted, count, kLanes, [&](Val at, Val present) {
+      Val ties = (words.load(at, kLanes, present) & ~mask) == high;
+      b.forEachBit(maskBits(intersect(ties, present)), [&](Val lane) {
+        words.store(end, words[at + lane]);
+        end += 1;
+      });
+    });
+  });
+  return end;
+}
+
 void PositionWords::sort(const Capabilities &cpu, const Ptr &words,
-                         const Val &count, const Val &wanted,
+                         const Val &given, const Val &wanted,
                          function_ref<Val(Val)> getKey) const {
-  sortWords(cpu, words, count, 0, isWide ? count : wanted);
+  sortWords(cpu, words, given, 0, wanted);
   if (!isWide)
     return;
 
-  KernelBuilder &b = count.getBuilder();
+  KernelBuilder &b = given.getBuilder();
+  Val count = gatherTies(words, given, wanted);
   Var begin = b.var(0);
   auto breakTies = [&] {
     Val first = begin, high = words[first] & ~mask;

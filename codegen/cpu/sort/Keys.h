@@ -16,8 +16,8 @@ public:
 
   Val pack(const Val &keys, const Val &positions) const;
   Val getPosition(const Val &words) const { return words & mask; }
-  /// Puts at least the first `wanted` words in the order of their keys.
-  void sort(const Capabilities &cpu, const Ptr &words, const Val &count,
+  /// Leaves the `wanted` words with the lowest keys first, and in order.
+  void sort(const Capabilities &cpu, const Ptr &words, const Val &given,
             const Val &wanted,
             llvm::function_ref<Val(Val position)> getKey) const;
 
@@ -26,6 +26,10 @@ public:
   static void checkLength(const Val &length);
 
 private:
+  /// Moves up the later words that may tie with the last wanted one, and gives
+  /// their end.
+  Val gatherTies(const Ptr &words, const Val &count, const Val &wanted) const;
+
   bool isWide;
   Val mask;
 };
