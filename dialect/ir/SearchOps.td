@@ -183,7 +183,7 @@ def Trigon_PackOp : Trigon_Op<"pack",
   let summary = "Prepares points for a tile kernel";
   let description = [{
     Centres, quantises and lays out the points, as the result's type says. It
-    depends on the points alone, so searches can share it and loops hoist it.
+    depends on the points alone, so searches can share it.
   }];
   let arguments = (ins Trigon_Array:$points, UnitAttr:$is_unsigned);
   let results = (outs Trigon_PackedType:$packed);

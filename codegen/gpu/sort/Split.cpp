@@ -14,13 +14,13 @@ using namespace mlir;
 
 namespace trigon::cuda {
 
-Span Level::getGroup(const Val &place) const {
+Stretch Level::getGroup(const Val &place) const {
   Val size = runLength * ways;
   Val begin = place & -size;
   return {begin, min(begin + size, rowLength)};
 }
 
-Span Level::getRun(const Span &group, const Val &way) const {
+Stretch Level::getRun(const Stretch &group, const Val &way) const {
   Val begin = min(group.begin + way * runLength, group.end);
   return {begin, min(begin + runLength, group.end)};
 }
@@ -29,9 +29,10 @@ Ptr Level::getCuts(const Val &row, const Val &column) const {
   return cuts + (row * countColumns() + column) * kMostWays;
 }
 
-Span Level::getPiece(const Val &row, const Val &column, const Val &way) const {
+Stretch Level::getPiece(const Val &row, const Val &column,
+                        const Val &way) const {
   Val place = column * columnLength;
-  Span group = getGroup(place), run = getRun(group, way);
+  Stretch group = getGroup(place), run = getRun(group, way);
   Ptr own = getCuts(row, column) + way;
   auto cutOr = [&](const Val &isCut, int64_t offset, const Val &edge) {
     return select(isCut, own.load(offset, 1, isCut), edge);
@@ -46,12 +47,12 @@ static Val getSpacing(const Level &level) {
 }
 
 /// The numbers, within their row, of the samples in a run.
-static Span getSamples(const Span &run, const Val &spacing) {
+static Stretch getSamples(const Stretch &run, const Val &spacing) {
   return {ceilDiv(run.begin, spacing), ceilDiv(run.end, spacing)};
 }
 
 /// The first place of `span` that is not `isBefore`, by bisection.
-static Val findFirst(const Span &span, function_ref<Val(Val)> isBefore) {
+static Val findFirst(const Stretch &span, function_ref<Val(Val)> isBefore) {
   KernelBuilder &b = span.begin.getBuilder();
   Var low = b.var(span.begin), high = b.var(span.end);
   auto halve = [&] {
@@ -111,7 +112,7 @@ void Splitter::rankSamples(const Level &level, const ItemArray &items) const {
     ItemArray row = items + lane.row * level.rowLength;
     Val place = lane.task * spacing;
     Item sample = row[place];
-    Span others =
+    Stretch others =
         getSamples(level.getRun(level.getGroup(place), lane.way), spacing);
     Val next = findFirst(others, [&](Val other) {
       return sorting.precedes(row[other * spacing], sample);
@@ -130,8 +131,8 @@ void Splitter::locateSplitters(const Level &level,
     ItemArray row = items + lane.row * level.rowLength;
     Ptr rowRanks = ranks + lane.row * perRow;
     Val place = lane.task * level.columnLength;
-    Span group = level.getGroup(place), run = level.getRun(group, lane.way);
-    Span samples = getSamples(run, spacing);
+    Stretch group = level.getGroup(place), run = level.getRun(group, lane.way);
+    Stretch samples = getSamples(run, spacing);
 
     // One run has the sample of the wanted rank.
     Val wanted = (place - group.begin) / spacing;
@@ -143,8 +144,8 @@ void Splitter::locateSplitters(const Level &level,
     Item splitter = row[lane.reduce(offer, max)];
 
     // In each run, it falls between the sample `next` and the one before.
-    Span window{max((next - 1) * spacing, run.begin),
-                min(next * spacing, run.end)};
+    Stretch window{max((next - 1) * spacing, run.begin),
+                   min(next * spacing, run.end)};
     Val cut = findFirst(window, [&](Val other) {
       return sorting.precedes(row[other], splitter);
     });
@@ -162,7 +163,7 @@ void Splitter::orderCuts(const Level &level) const {
                             level.ways};
   auto order = [&](const Thread &thread, Val task) {
     SmallVector<Val> at = delinearize(task, tasks);
-    Span group = level.getGroup(at[1] * groupLength);
+    Stretch group = level.getGroup(at[1] * groupLength);
     Val columns = ceilDiv(group.size(), level.columnLength);
     Ptr own = level.getCuts(at[0], group.begin / level.columnLength) + at[2];
     Var highest = b.var(0);

@@ -11,7 +11,7 @@ namespace trigon::cuda {
 constexpr int64_t kMostWays = 8;
 
 /// A half-open range of a row's places.
-struct Span {
+struct Stretch {
   Val begin, end;
 
   Val size() const { return end - begin; }
@@ -30,11 +30,11 @@ struct Level {
 
   Val countColumns() const { return ceilDiv(rowLength, columnLength); }
   /// The group that holds `place`.
-  Span getGroup(const Val &place) const;
+  Stretch getGroup(const Val &place) const;
   /// Empty if the group has no such run.
-  Span getRun(const Span &group, const Val &way) const;
+  Stretch getRun(const Stretch &group, const Val &way) const;
   Ptr getCuts(const Val &row, const Val &column) const;
-  Span getPiece(const Val &row, const Val &column, const Val &way) const;
+  Stretch getPiece(const Val &row, const Val &column, const Val &way) const;
 };
 
 /// Finds the cuts of any level whose columns have the given mean size. If the

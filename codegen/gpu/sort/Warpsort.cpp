@@ -40,7 +40,7 @@ static Val ceilPowerOfTwo(const Val &value) {
 namespace {
 /// Two sorted spans of a row, and the place where their merge begins.
 struct Merge {
-  Span left, right;
+  Stretch left, right;
   Val target;
 };
 
@@ -120,11 +120,11 @@ void Warpsort::sortTiles(const ItemArray &target) {
 /// part of the row, where later rounds find it.
 Merge Warpsort::findMerge(const Level &level, const Val &row, const Val &column,
                           const Val &firstWay, const Val &pieces) {
-  Span group = level.getGroup(column * level.columnLength);
+  Stretch group = level.getGroup(column * level.columnLength);
   Var target = b.var(group.begin), leftSize = b.var(0), rightSize = b.var(0);
   Var leftBegin = b.var(0), rightBegin = b.var(0);
   b.forRange(0, level.ways, [&](Val way) {
-    Span piece = level.getPiece(row, column, way);
+    Stretch piece = level.getPiece(row, column, way);
     Val side = (way - firstWay) & -pieces;
     Val runBegin = level.getRun(group, way).begin;
     target += select(side < 0, piece.end, piece.begin) - runBegin;
@@ -150,7 +150,7 @@ void Warpsort::mergeSpans(const Thread &thread, const ItemArray &row,
   Network network(b, thread, sorting);
   Tile lower = network.createTile(), upper = network.createTile();
   Tile next = network.createTile();
-  auto load = [&](const Tile &tile, const Span &span, bool isFalling) {
+  auto load = [&](const Tile &tile, const Stretch &span, bool isFalling) {
     Val last = max(span.end - 1, 0);
     for (int64_t slot : llvm::seq(kTileSlots)) {
       Val place = network.getPlace(slot);
@@ -194,8 +194,8 @@ void Warpsort::mergeSpans(const Thread &thread, const ItemArray &row,
     Val takesLeft = hasLeft & (prefersLeft | !hasRight);
     otherLast.set(choose(takesLeft == wasLeft, other, last));
     isFromLeft = takesLeft;
-    Span rest{select(takesLeft, left, right),
-              select(takesLeft, merge.left.end, merge.right.end)};
+    Stretch rest{select(takesLeft, left, right),
+                 select(takesLeft, merge.left.end, merge.right.end)};
     load(next, rest, /*isFalling=*/true);
     left += select(takesLeft, kTileItems, 0);
     right += select(takesLeft, 0, kTileItems);
