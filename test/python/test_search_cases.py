@@ -47,6 +47,14 @@ def test_k_has_no_ceiling(target):
     assert_finds(target, "knn", (rows(0), rows(*range(5000)), 4097), first, first)
 
 
+@pytest.mark.parametrize("k", [48, 49, 200])
+def test_ties_go_to_the_lower_index_across_the_parts_of_a_row(target, k):
+    points = np.random.default_rng(0).integers(1, 300, 20_000 if target == "cpu" else 5_000)
+    nearest = np.argsort(points, kind="stable")[:k]
+    arguments = rows(0), rows(*points), k
+    assert_finds(target, "knn", arguments, [points[nearest].tolist()], [nearest.tolist()])
+
+
 def test_a_point_can_be_left_out_of_its_own_neighbours(target):
     assert_finds(target, "knn_graph", (rows(5, 5, 9), 1), [[0], [0], [4]], [[1], [0], [0]])
 
