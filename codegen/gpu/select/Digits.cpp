@@ -125,7 +125,7 @@ void countDigits(const Team &team, const Tile &tile, const Range &range,
       b.ifThen(isInside & tile.isKept(slot), [&] {
         Val digit =
             shiftRightUnsigned(maxUnsigned(key, origin) - origin, shift);
-        counts.atomicAdd(minUnsigned(digit, team.getBins() - 1).to(b.i32), 1);
+        counts.atomicAdd(minUnsigned(digit, team.getBins() - 1).toIndex(), 1);
         span.add(key);
       });
     }
