@@ -30,7 +30,7 @@ set(TRIGON_IS_STATIC $<BOOL:$<TARGET_PROPERTY:TRIGON_LINKS_STATICALLY>>)
 target_link_libraries(TrigonMLIR INTERFACE TrigonOptions
   "$<IF:${TRIGON_IS_STATIC},TrigonStaticMLIR,MLIR;LLVM>")
 
-# Upstream headers cost ten seconds a file; precompiled, about one.
+# These headers cost ten seconds a file; precompiled, about one.
 add_library(TrigonPrecompiled OBJECT ${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp)
 target_link_libraries(TrigonPrecompiled PRIVATE TrigonMLIR)
 target_precompile_headers(TrigonPrecompiled PRIVATE
@@ -49,11 +49,14 @@ target_precompile_headers(TrigonPrecompiled PRIVATE
   <mlir/IR/Matchers.h>
   <mlir/IR/PatternMatch.h>
   <mlir/Pass/Pass.h>
-  <mlir/Pass/PassManager.h>)
+  <mlir/Pass/PassManager.h>
+  <mlir/Transforms/RegionUtils.h>
+  <trigon/dialect/ir/TrigonOps.h>)
 target_compile_options(TrigonPrecompiled PRIVATE
   -fpch-instantiate-templates "SHELL:-Xclang -fno-pch-timestamp")
 
 add_custom_target(TrigonGenerated)
+add_dependencies(TrigonPrecompiled TrigonGenerated)
 
 # trigon_tablegen(X.td <output> <generator flag> [<output> <generator flag>]...)
 function(trigon_tablegen source)

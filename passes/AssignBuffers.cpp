@@ -86,7 +86,7 @@ static void convertToBuffers(func::FuncOp function, bool onDevice) {
 //===----------------------------------------------------------------------===//
 
 static bool isCounted(Value value) {
-  return isa<MemRefType, PackedType>(value.getType());
+  return isa<MemRefType>(value.getType()) || isHandle(value.getType());
 }
 
 static bool takesReferences(Operation *op) {

@@ -7,13 +7,12 @@ trigon_library(TrigonPasses
   Normalize.cpp
   OutlineVariants.cpp
   Passes.cpp
-  PlanSearch.cpp
   PlanSelect.cpp
-  SearchRule.cpp
+  Preparation.cpp
+  Scalar.cpp
   SelectRule.cpp
   Simplify.cpp
   Support.cpp
-  Thresholds.cpp
   fusion/Branches.cpp
   fusion/Distances.cpp
   fusion/Formulas.cpp
@@ -21,4 +20,7 @@ trigon_library(TrigonPasses
   fusion/Maps.cpp
   fusion/Sorts.cpp
   fusion/Sweeps.cpp
+  search/PlanSearch.cpp
+  search/SearchRule.cpp
+  search/Thresholds.cpp
   LINK TrigonDialect)

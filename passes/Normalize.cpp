@@ -171,7 +171,7 @@ static bool isElement(Type type) {
 static bool isSupported(Type type) {
   if (auto array = dyn_cast<RankedTensorType>(type))
     return !array.getEncoding() && isElement(array.getElementType());
-  return isElement(type) || isa<IndexType, PackedType>(type);
+  return isElement(type) || isa<IndexType, NoneType>(type) || isHandle(type);
 }
 
 static bool isScalarCode(Operation *op) {
@@ -183,13 +183,14 @@ static bool isScalarCode(Operation *op) {
 }
 
 static LogicalResult checkPlace(Operation *op) {
-  if (isScalarCode(op))
+  if (isScalarCode(op) || op->hasTrait<BoundTrait>())
     return success();
   bool fitsFormula =
       isa<ForAllOp, MapOp, ReduceOp, ScanOp, tensor::EmptyOp>(op);
+  bool isExecutable = isa<AddressOp, AllocOp, BailOp, ContextOp, DispatchOp,
+                          ReadBackOp, ReleaseOp, RetainOp, ScratchOp>(op);
   if (!fitsFormula &&
-      !isa<ChoiceOp, CompactOp, DistanceOp, FoldOp, GroupSumOp, HistogramOp,
-           PackOp, SearchOp, SortOp, SweepOp, TopKOp, WithinOp>(op))
+      (isExecutable || !isa_and_present<TrigonDialect>(op->getDialect())))
     return op->emitError() << "cannot compile '" << op->getName() << "'";
 
   Region *region = op->getParentRegion();

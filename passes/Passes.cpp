@@ -17,6 +17,7 @@ void buildPlanningPasses(OpPassManager &pm,
   pm.addPass(createNormalizePass());
   pm.addPass(createFusePass());
   pm.addPass(createPlanSearchPass({forGpu}));
+  pm.addPass(createSharePreparationPass());
   pm.addPass(createPlanSelectPass(options));
   pm.addPass(createExpandMetricsPass());
   // A read that is sunk keeps its array alive, so it precedes the releases.

@@ -16,9 +16,9 @@ namespace trigon {
 #define GEN_PASS_DECL
 #include "trigon/passes/Passes.h.inc"
 
-/// A unit attribute on a search that visits the pairs of an earlier one again,
-/// so that the report counts them once.
-constexpr llvm::StringLiteral kRecountAttrName = "trigon.recount";
+/// A unit attribute on a search whose pairs the report leaves out: it
+/// prepares a bound, or visits the pairs of an earlier one again.
+constexpr llvm::StringLiteral kUncountedAttrName = "trigon.uncounted";
 
 /// Registers each pass of Passes.td.
 void registerTrigonPasses();

@@ -69,6 +69,10 @@ def PlanSearchPass : Trigon_Pass<"plan-search"> {
   let options = [GpuOption<"Offer only the variants that the GPU has">];
 }
 
+def SharePreparationPass : Trigon_Pass<"share-preparation"> {
+  let summary = "Settles each hint";
+}
+
 class TechniqueOption<string name, string meaning>
     : Option<name, name, "bool", "true", meaning>;
 

@@ -14,11 +14,16 @@ bool trigon::isKernel(Operation *op) {
 }
 
 Region *trigon::getKernelRegion(Operation *op) {
+  if (op->hasTrait<BoundTrait>())
+    return getKernelRegion(op->getParentOp());
   Region *outermost = nullptr;
   for (Region *region = op->getParentRegion(); region;
-       region = region->getParentRegion())
+       region = region->getParentRegion()) {
+    if (region->getParentOp()->hasTrait<BoundTrait>())
+      return region;
     if (isKernel(region->getParentOp()))
       outermost = region;
+  }
   return outermost;
 }
 

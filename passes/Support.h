@@ -10,16 +10,13 @@ namespace trigon {
 /// Whether `op` runs its regions once per element, and so not on the host.
 bool isKernel(mlir::Operation *op);
 
-/// The region of the outermost kernel around `op`, or null on the host.
+/// The region of the outermost kernel around `op`, or null on the host. A
+/// bound takes its operands on the host, and its region is a kernel's.
 mlir::Region *getKernelRegion(mlir::Operation *op);
 
 /// Whether `region` is the formula of a distance or a search, or the comparator
 /// of a sort: the user's code for one pair, whose arrays are never stored.
 bool isFormula(mlir::Region &region);
-
-inline bool isSelection(Consumer consumer) {
-  return consumer == Consumer::Smallest || consumer == Consumer::Largest;
-}
 
 /// The dynamic size that `array` was created with along `axis`, or null.
 mlir::Value findDynamicSize(mlir::Value array, int64_t axis);

@@ -45,6 +45,9 @@ typedef struct TrigonRecord {
   int64_t faultValues[TRIGON_FAULT_VALUES];
   /// Pairs that reached the exact formula.
   int64_t pairsScored;
+  /// Pairs that got work of their own, if `trigon_rt_count_pairs` left them
+  /// out.
+  int64_t pairsVisited;
 } TrigonRecord;
 
 /// A GPU kernel, whose parameters are scalars and pointers.

@@ -109,11 +109,6 @@ QueryTerms ProductBound::getQueryTerms(const RowSummary &query,
   return {reach, b.typed(1, b.f32), fma(twice, 0.5, -kLostSquare)};
 }
 
-Direction trigon::getBoundDirection(SearchOp search) {
-  return search.getConsumer() == Consumer::Largest ? Direction::Largest
-                                                   : Direction::Smallest;
-}
-
 bool trigon::hasIndependentMask(SearchOp search) {
   Block &score = search.getScore().front();
   Value keep = score.getTerminator()->getOperand(1);

@@ -19,7 +19,7 @@
 #define TRIGON_CODEGEN_BUILDER_BOUND_H
 
 #include "trigon/codegen/builder/Builder.h"
-#include "trigon/dialect/ir/TrigonOps.h"
+#include "trigon/dialect/ir/BoundOps.h"
 
 namespace trigon {
 
@@ -71,9 +71,6 @@ private:
   /// The relative margin.
   Val slack;
 };
-
-/// The direction in which the bound of `search` drops pairs.
-Direction getBoundDirection(SearchOp search);
 
 /// Whether `search` keeps or drops a pair without looking at its distance.
 bool hasIndependentMask(SearchOp search);

@@ -27,8 +27,7 @@ static void emitSearch(KernelBuilder &b, SearchOp op, const Capabilities &cpu) {
 
 static void emitAnySweep(KernelBuilder &b, SweepOp op,
                          const Capabilities &cpu) {
-  if (op.getConsumer() == Consumer::Smallest ||
-      op.getConsumer() == Consumer::Largest)
+  if (isSelection(op.getConsumer()))
     emitSelect(b, op, cpu);
   else
     emitSweep(b, op);
@@ -51,9 +50,6 @@ LogicalResult cpu::emitKernels(ModuleOp module, const Target &target) {
 
   Capabilities cpu = Capabilities::get(target.cpu);
   for (Operation *op : arrayOps) {
-    if (auto search = dyn_cast<SearchOp>(op);
-        search && search.getFormula().empty())
-      return op->emitOpError("needs its formula; run trigon-expand-metrics");
     if (auto sort = dyn_cast<SortOp>(op);
         sort && sort.getMethod() == SortMethod::Warpsort)
       return op->emitOpError("can use 'warpsort' only on a GPU");

@@ -12,7 +12,7 @@ Search::Search(KernelBuilder &b, SearchOp op)
     : b(b), op(op), evaluator(b, op), queries(b.array(op.getQueries())),
       points(b.array(op.getPoints())), dimensions(points.extents[1]),
       distanceType(op.getDistance().getType()) {
-  if (op->hasAttr(kRecountAttrName))
+  if (op->hasAttr(kUncountedAttrName))
     return;
   Val pairs = b.wrap(op.getRows()) * b.wrap(op.getColumns());
   b.callRuntime("trigon_rt_count_pairs", nullptr, {pairs, pairs});

@@ -70,9 +70,7 @@ class HeapSink : public Sink {
 public:
   HeapSink(KernelBuilder &b, const SinkOperands &operands,
            const Val &wantedParts)
-      : Sink(b, operands),
-        direction(operands.consumer == Consumer::Smallest ? Direction::Smallest
-                                                          : Direction::Largest),
+      : Sink(b, operands), direction(getDirection(operands.consumer)),
         values(b.array(operands.outs[0])), indices(b.array(operands.outs[1])),
         k(values.extents.back()) {
     // With k = 0 there are no parts, and so no heap is ever empty.

@@ -41,8 +41,7 @@ static void emit(KernelBuilder &b, ForAllOp op) {
 }
 
 static void emit(KernelBuilder &b, SweepOp op) {
-  Consumer consumer = op.getConsumer();
-  if (consumer == Consumer::Smallest || consumer == Consumer::Largest)
+  if (isSelection(op.getConsumer()))
     return emitSelection(b, op);
   emitSweep(b, op);
 }
@@ -67,9 +66,6 @@ static void emit(KernelBuilder &b, Operation *primitive) {
 }
 
 static LogicalResult verifyEmittable(Operation *op) {
-  if (auto search = dyn_cast<SearchOp>(op);
-      search && search.getFormula().empty())
-    return op->emitOpError("needs its formula; run trigon-expand-metrics");
   for (Type type :
        llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()))
     if (auto packed = dyn_cast<PackedType>(type);

@@ -20,7 +20,7 @@ static SmallVector<Var> declareDistances(KernelBuilder &b, SearchOp op) {
 PairScorer::PairScorer(KernelBuilder &b, SearchOp op)
     : queries(b.array(op.getQueries())), points(b.array(op.getPoints())), b(b),
       op(op), evaluator(b, op) {
-  if (op->hasAttr(kRecountAttrName))
+  if (op->hasAttr(kUncountedAttrName))
     return;
   allPairs = product(b, b.wrap({op.getRows(), op.getColumns()}));
   b.callRuntime("trigon_rt_count_pairs", {}, {allPairs, allPairs});

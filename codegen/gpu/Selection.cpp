@@ -62,9 +62,7 @@ private:
 } // namespace
 
 Selection::Selection(KernelBuilder &b, const Sweep &sweep)
-    : RowConsumer(b, sweep),
-      direction(sweep.consumer == Consumer::Smallest ? Direction::Smallest
-                                                     : Direction::Largest),
+    : RowConsumer(b, sweep), direction(getDirection(sweep.consumer)),
       element(sweep.scoreType) {
   Array values = b.array(sweep.outs[0]);
   result = {values.data, b.array(sweep.outs[1]).data};

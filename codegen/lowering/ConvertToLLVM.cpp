@@ -109,7 +109,9 @@ static LogicalResult convertOps(ArrayRef<Operation *> functions,
                                 MLIRContext &context) {
   LLVMTypeConverter converter(&context);
   converter.addConversion([](MemRefType type) { return getStorageType(type); });
-  converter.addConversion([](PackedType type) { return getStorageType(type); });
+  converter.addConversion([](Type type) -> std::optional<Type> {
+    return isHandle(type) ? std::optional(getStorageType(type)) : std::nullopt;
+  });
   ConversionTarget target(context);
   target.addLegalOp<UnrealizedConversionCastOp>();
   target.markUnknownOpDynamicallyLegal(isLowered);

@@ -25,6 +25,9 @@ static LogicalResult verifyPlanned(ModuleOp module) {
     return array ? array.getLayout().isIdentity() : !isa<TensorType>(type);
   };
   WalkResult result = module.walk([&](Operation *op) -> WalkResult {
+    if (auto search = dyn_cast<SearchOp>(op);
+        search && search.getFormula().empty())
+      return op->emitOpError("needs its formula; run trigon-expand-metrics");
     if (llvm::all_of(op->getOperandTypes(), isPlanned))
       return WalkResult::advance();
     return op->emitOpError(

@@ -84,7 +84,7 @@ void UnitLowering::storeFrame(Value frame, int64_t word, ValueRange values) {
 
 Value UnitLowering::getAddress(Value buffer) {
   Value stored = b.toStorage(buffer);
-  if (isa<PackedType>(buffer.getType()))
+  if (isHandle(buffer.getType()))
     return stored;
   return LLVM::ExtractValueOp::create(b, stored, 0);
 }
@@ -244,7 +244,8 @@ void UnitLowering::run() {
 static LogicalResult verifyUnit(func::FuncOp unit) {
   for (ArrayRef<Type> types : {unit.getArgumentTypes(), unit.getResultTypes()})
     for (Type type : types)
-      if (!type.isIntOrIndexOrFloat() && !isa<MemRefType, PackedType>(type))
+      if (!type.isIntOrIndexOrFloat() && !isa<MemRefType>(type) &&
+          !isHandle(type))
         return unit.emitOpError("cannot pass ") << type << " in a frame";
   WalkResult result = unit.walk([](memref::LoadOp load) -> WalkResult {
     if (!load.getMemRefType().getMemorySpace())

@@ -86,7 +86,8 @@ FailureOr<SmallVector<Value>> Outliner::findCaptures(Operation *kernel) {
     Operation *source = value.getDefiningOp();
     if (matchPattern(value, m_Constant()) && !isa<LLVM::AddressOfOp>(source))
       replaceAllUsesInRegionWith(value, b.clone(*source)->getResult(0), body);
-    else if (isa<TensorType, BaseMemRefType, PackedType>(value.getType()))
+    else if (isa<TensorType, BaseMemRefType>(value.getType()) ||
+             isHandle(value.getType()))
       return kernel->emitOpError("can capture scalars and pointers, but not ")
              << value.getType();
     else

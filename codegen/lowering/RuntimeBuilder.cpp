@@ -13,7 +13,7 @@ Type trigon::getStorageType(Type type) {
     fields.front() = pointer;
     return LLVM::LLVMStructType::getLiteral(type.getContext(), fields);
   }
-  if (isa<PackedType>(type))
+  if (isHandle(type))
     return pointer;
   if (type.isIndex())
     return builder.getI64Type();

@@ -8,12 +8,24 @@ trigon_tablegen(TrigonOps.td
   TrigonOps.h.inc -gen-op-decls
   TrigonOps.cpp.inc -gen-op-defs)
 
+trigon_tablegen(bounds/Enums.td
+  BoundEnums.h.inc -gen-enum-decls
+  BoundEnums.cpp.inc -gen-enum-defs)
+trigon_tablegen(BoundOps.td
+  BoundTypes.h.inc "-gen-typedef-decls -typedefs-dialect=trigon"
+  BoundTypes.cpp.inc "-gen-typedef-defs -typedefs-dialect=trigon"
+  BoundOps.h.inc -gen-op-decls
+  BoundOps.cpp.inc -gen-op-defs)
+
 trigon_library(TrigonDialect
   ArrayOps.cpp
+  BoundOps.cpp
   Bufferization.cpp
   Canonicalization.cpp
   ExecutionOps.cpp
   SearchOps.cpp
   SortOps.cpp
   TrigonDialect.cpp
-  Verification.cpp)
+  Verification.cpp
+  bounds/Facts.cpp
+  bounds/Landmarks.cpp)

@@ -28,7 +28,8 @@ def Trigon_ChoiceOp : Trigon_Op<"choice", [RecursiveMemoryEffects,
   let description = [{
     Runs one variant: the one that the caller forces for this family, if it is
     here, and else number `preferred`. `declined` gives, for each variant of
-    the family that is absent, the reason.
+    the family that is absent, the reason. A family whose name starts with an
+    underscore is the compiler's own: it is not offered to the caller.
 
     ```mlir
     %r = trigon.choice "search" prefer %rule -> tensor<?xf32>
@@ -66,13 +67,13 @@ def Trigon_DispatchOp : Trigon_Op<"dispatch",
   }];
 }
 
-def Trigon_Counted : AnyTypeOf<[AnyMemRef, Trigon_PackedType]>;
+def Trigon_Counted : AnyTypeOf<[AnyMemRef, Trigon_Handle]>;
 
 def Trigon_AllocOp : Trigon_Op<"alloc"> {
   let summary = "A buffer from the context's pool, with one reference";
   let description = [{
     Memory space 1 is the device's. If there is no room the call fails, and the
-    context frees all that the call held. A packed handle has one size, in
+    context frees all that the call held. A handle has one size, in
     bytes.
   }];
   let arguments = (ins Variadic<Index>:$dynamic_sizes);

@@ -160,7 +160,7 @@ static LogicalResult verifyConsumer(Op op, size_t rowRank,
   SmallVector<int64_t> rows(rowRank, kAny), parts(rowRank + 1, kAny);
   if (static_cast<bool>(op.getStarts()) != (consumer == Consumer::Fill))
     return op.emitOpError() << "takes 'starts' exactly when it fills";
-  if (consumer == Consumer::Smallest || consumer == Consumer::Largest)
+  if (isSelection(consumer))
     return verifySelection(op, outs, rows, score);
   if (outs.size() != 1 && (consumer != Consumer::Fill || outs.size() != 2))
     return op.emitOpError() << "cannot " << stringifyEnum(consumer) << " into "
@@ -190,7 +190,7 @@ static LogicalResult verifyConsumer(Op op, size_t rowRank,
 LogicalResult SweepOp::verify() {
   size_t rank = getRows().size();
   if ((getSegments() || getMethod() || getWithout()) &&
-      getConsumer() != Consumer::Smallest && getConsumer() != Consumer::Largest)
+      !isSelection(getConsumer()))
     return emitOpError() << "takes segments or a method only to select";
   if (getSegments() && rank != 1)
     return emitOpError() << "has segments, but " << rank << " axes of rows";
@@ -200,8 +200,7 @@ LogicalResult SweepOp::verify() {
 }
 
 bool SearchOp::selectsByDistance() {
-  return (getConsumer() == Consumer::Smallest ||
-          getConsumer() == Consumer::Largest) &&
+  return isSelection(getConsumer()) &&
          getScore().front().getTerminator()->getOperand(0) == getDistance();
 }
 
@@ -218,30 +217,27 @@ LogicalResult SearchOp::verify() {
   if (getLimit() && getConsumer() != Consumer::Count &&
       getConsumer() != Consumer::Fill)
     return emitOpError() << "takes a limit only to count or to fill";
-  if (!getPacked())
-    return success();
-
-  PackedType packed = getPacked().getType();
-  if (packed.getMetric() != getMetric())
-    return emitOpError() << "scores by '" << stringifyEnum(getMetric())
-                         << "', but the points are packed for '"
-                         << stringifyEnum(packed.getMetric()) << "'";
-  if (packed.getEncoding() != Encoding::Exact && !selectsByDistance() &&
-      !getLimit())
-    return emitOpError() << "has a bound, but no threshold to compare it with";
   return success();
 }
 
-void PackOp::getEffects(
-    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
-  // Once arrays are buffers, the handle is an allocation that is counted.
-  if (!isa<MemRefType>(getPoints().getType()))
-    return;
-  effects.emplace_back(MemoryEffects::Read::get(), &getPointsMutable());
-  effects.emplace_back(MemoryEffects::Allocate::get(), (*this)->getResult(0));
+void trigon::getPreparationEffects(
+    Operation *op, SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  for (OpOperand &operand : op->getOpOperands())
+    if (isa<MemRefType>(operand.get().getType()))
+      effects.emplace_back(MemoryEffects::Read::get(), &operand);
+  // Once arrays are buffers, a handle is an allocation that is counted.
+  if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>))
+    for (OpResult handle : op->getResults())
+      if (isHandle(handle.getType()))
+        effects.emplace_back(MemoryEffects::Allocate::get(), handle);
 }
 
 LogicalResult PackOp::verify() {
+  if (getErrors() && getType().getEncoding() != Encoding::Int8)
+    return emitOpError() << "takes errors only for int8";
+  if (getErrors() && failed(verifyArray(*this, "the errors", getErrors(), kAny,
+                                        Float32Type::get(getContext()))))
+    return failure();
   return verifyArray(*this, "the points", getPoints(), {kAny, kAny},
                      getElementTypeOrSelf(getPoints()));
 }

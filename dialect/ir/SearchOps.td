@@ -5,6 +5,19 @@
 
 include "trigon/dialect/ir/TrigonBase.td"
 
+def Trigon_PackedType : Trigon_HandleType<"Packed", "packed"> {
+  let summary = "points laid out for a tile kernel";
+  let description = [{
+    An immutable, reference-counted handle. `exact` holds the coordinates
+    themselves. `float` and `int8` hold an approximation from which a matrix
+    product gives a sound bound on the metric.
+  }];
+  let parameters = (ins EnumParameter<Trigon_Encoding>:$encoding,
+                        EnumParameter<Trigon_Metric>:$metric);
+  let assemblyFormat = "`<` $encoding `,` $metric `>`";
+  let genVerifyDecl = 1;
+}
+
 def Trigon_DistanceOp : Trigon_ArrayOp<"distance", [RecursiveMemoryEffects]> {
   let summary = "Scores every row of `[m, d]` against every row of `[n, d]`";
   let description = [{
@@ -141,8 +154,11 @@ def Trigon_SearchOp : Trigon_ArrayOp<"search", [AttrSizedOperandSegments,
     `packed` is a preparation of the points that selects a tile kernel. If it
     is a bound, the kernel drops the pairs that it rules out and scores the
     rest exactly, so the result keeps its bits. A bound needs a threshold:
-    either the consumer selects by the distance itself, or no pair farther
-    than `limit` is kept.
+    the consumer selects by the distance itself, or no pair farther than
+    `limit` is kept, or there is a `trigon.window`.
+
+    `bounds` holds that window, and the other ops that let the kernel skip
+    pairs, one of each kind at most. They stack, and none changes the result.
 
     ```mlir
     %values, %indices = trigon.search smallest l2 [%m] by %n
@@ -162,7 +178,9 @@ def Trigon_SearchOp : Trigon_ArrayOp<"search", [AttrSizedOperandSegments,
                        Optional<Trigon_Array>:$starts,
                        Variadic<Trigon_Array>:$outs, UnitAttr:$is_unsigned,
                        UnitAttr:$triangle);
-  let regions = (region MaxSizedRegion<1>:$formula, SizedRegion<1>:$score);
+  let regions = (region MaxSizedRegion<1>:$formula, SizedRegion<1>:$score,
+                        MaxSizedRegion<1>:$bounds);
+  let hasRegionVerifier = 1;
   let assemblyFormat = [{
     $consumer $metric (`unsigned` $is_unsigned^)? (`triangle` $triangle^)?
     `[` $rows `]` `by` $columns
@@ -170,28 +188,36 @@ def Trigon_SearchOp : Trigon_ArrayOp<"search", [AttrSizedOperandSegments,
     (`using` `(` $packed^ `:` qualified(type($packed)) `)`)?
     (`limit` `(` $limit^ `:` type($limit) `)`)?
     (`starts` `(` $starts^ `:` type($starts) `)`)?
-  }] # outsFormat # "(`formula` $formula^)? `score` $score attr-dict";
+  }] # outsFormat # [{
+    (`formula` $formula^)? `score` $score (`bounds` $bounds^)? attr-dict
+  }];
   let extraClassDeclaration = commonDeclarations # [{
     ::mlir::BlockArgument getDistance() { return getScore().getArgument(2); }
     /// Whether the consumer is a selection by the distance itself.
     bool selectsByDistance();
+    /// The bound of the given kind, or null.
+    template <typename Op>
+    Op getBound() {
+      auto found = getBounds().getOps<Op>();
+      return found.empty() ? Op() : *found.begin();
+    }
   }];
 }
 
-def Trigon_PackOp : Trigon_Op<"pack",
-    [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+def Trigon_PackOp : Trigon_PreparationOp<"pack"> {
   let summary = "Prepares points for a tile kernel";
   let description = [{
     Centres, quantises and lays out the points, as the result's type says. It
-    depends on the points alone, so searches can share it.
+    depends on the points alone, so searches can share it. `errors` come with
+    `trigon.proxies`.
   }];
-  let arguments = (ins Trigon_Array:$points, UnitAttr:$is_unsigned);
+  let arguments = (ins Trigon_Array:$points, Optional<Trigon_Array>:$errors,
+                       UnitAttr:$is_unsigned);
   let results = (outs Trigon_PackedType:$packed);
   let assemblyFormat = [{
-    (`unsigned` $is_unsigned^)? $points attr-dict `:` type($points) `->`
-    qualified(type($packed))
+    (`unsigned` $is_unsigned^)? $points attr-dict `:` type($points)
+    (`errors` `(` $errors^ `:` type($errors) `)`)? `->` qualified(type($packed))
   }];
-  let hasVerifier = 1;
 }
 
 #endif // TRIGON_DIALECT_IR_SEARCHOPS_TD

@@ -25,7 +25,19 @@ def Trigon_Dialect : Dialect {
     "::mlir::arith::ArithDialect", "::mlir::math::MathDialect",
     "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect"
   ];
-  let useDefaultTypePrinterParser = 1;
+  let extraClassDeclaration = [{
+    ::mlir::Type parseType(::mlir::DialectAsmParser &parser) const override;
+    void printType(::mlir::Type type,
+                   ::mlir::DialectAsmPrinter &printer) const override;
+
+  private:
+    void registerBounds();
+    static ::mlir::OptionalParseResult
+    parseBoundType(::mlir::AsmParser &parser, ::llvm::StringRef *mnemonic,
+                   ::mlir::Type &type);
+    static ::mlir::LogicalResult printBoundType(::mlir::Type type,
+                                                ::mlir::AsmPrinter &printer);
+  }];
 }
 
 def Trigon_Metric : I32EnumAttr<"Metric", "what scores a pair of rows", [
@@ -92,19 +104,17 @@ def Trigon_Encoding : I32EnumAttr<"Encoding", "how packed points are held", [
   let cppNamespace = "::trigon";
 }
 
-def Trigon_PackedType : TypeDef<Trigon_Dialect, "Packed"> {
-  let mnemonic = "packed";
-  let summary = "points laid out for a tile kernel";
-  let description = [{
-    An immutable, reference-counted handle. `exact` holds the coordinates
-    themselves. `float` and `int8` hold an approximation from which a matrix
-    product gives a sound bound on the metric.
-  }];
-  let parameters = (ins EnumParameter<Trigon_Encoding>:$encoding,
-                        EnumParameter<Trigon_Metric>:$metric);
-  let assemblyFormat = "`<` $encoding `,` $metric `>`";
-  let genVerifyDecl = 1;
+def Trigon_HandleTrait : NativeTypeTrait<"HandleTrait"> {
+  let cppNamespace = "::trigon";
 }
+
+// The address of counted bytes, whose layout only a target's kernels know.
+class Trigon_HandleType<string name, string typeMnemonic>
+    : TypeDef<Trigon_Dialect, name,
+              [Trigon_HandleTrait]> {
+  let mnemonic = typeMnemonic;
+}
+def Trigon_Handle : Type<CPred<"::trigon::isHandle($_self)">, "handle">;
 
 def Trigon_Element : AnyTypeOf<[AnySignlessInteger, F16, BF16, F32, F64]>;
 def Trigon_Array : AnyTypeOf<[RankedTensorOf<[Trigon_Element]>,
@@ -137,6 +147,40 @@ class Trigon_ArrayOp<string mnemonic, list<Trait> traits = []>
   string outsFormat = [{
     `outs` `(` $outs `:` type($outs) `)` ``
     custom<TiedResults>(ref(type($outs)), type($results))
+  }];
+}
+
+// An op that makes a handle. On tensors it is pure; on memrefs it allocates.
+class Trigon_PreparationOp<string mnemonic, list<Trait> traits = []>
+    : Trigon_Op<mnemonic, traits #
+          [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let hasVerifier = 1;
+  let extraClassDefinition = [{
+    void $cppClass::getEffects(
+        ::llvm::SmallVectorImpl<::mlir::MemoryEffects::EffectInstance>
+            &effects) {
+      getPreparationEffects(*this, effects);
+    }
+  }];
+}
+
+def Trigon_BoundTrait : NativeOpTrait<"BoundTrait"> {
+  let cppNamespace = "::trigon";
+}
+
+// An op in the `bounds` of a search, whose operands are the host's. The kernel
+// of the search reads it; its result is only yielded, so that it is not dead.
+class Trigon_BoundOp<string mnemonic, list<Trait> traits = []>
+    : Trigon_Op<mnemonic, traits # [HasParent<"SearchOp">, Trigon_BoundTrait,
+          DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let results = (outs NoneType:$token);
+  let hasVerifier = 1;
+  let extraClassDefinition = [{
+    void $cppClass::getEffects(
+        ::llvm::SmallVectorImpl<::mlir::MemoryEffects::EffectInstance>
+            &effects) {
+      getPreparationEffects(*this, effects);
+    }
   }];
 }
 

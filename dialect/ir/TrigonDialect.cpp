@@ -57,6 +57,7 @@ void TrigonDialect::initialize() {
 #include "trigon/dialect/ir/TrigonOps.cpp.inc"
       >();
   addTypes<PackedType>();
+  registerBounds();
   addInterfaces<TrigonBytecode, TrigonInliner>();
 }
 
@@ -117,3 +118,19 @@ getArrayOpEffects(DestinationStyleOpInterface op,
 
 #define GET_OP_CLASSES
 #include "trigon/dialect/ir/TrigonOps.cpp.inc"
+
+Type TrigonDialect::parseType(DialectAsmParser &parser) const {
+  SMLoc location = parser.getCurrentLocation();
+  if (succeeded(parser.parseOptionalKeyword(PackedType::getMnemonic())))
+    return PackedType::parse(parser);
+  StringRef mnemonic;
+  Type type;
+  if (!parseBoundType(parser, &mnemonic, type).has_value())
+    parser.emitError(location) << "unknown type '" << mnemonic << "'";
+  return type;
+}
+
+void TrigonDialect::printType(Type type, DialectAsmPrinter &printer) const {
+  if (failed(generatedTypePrinter(type, printer)))
+    (void)printBoundType(type, printer);
+}

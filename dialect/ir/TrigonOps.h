@@ -18,6 +18,26 @@
 #include "trigon/dialect/ir/TrigonDialect.h.inc"
 #include "trigon/dialect/ir/TrigonEnums.h.inc"
 
+namespace trigon {
+
+class SearchOp;
+
+template <typename ConcreteType>
+struct HandleTrait : mlir::TypeTrait::TraitBase<ConcreteType, HandleTrait> {};
+
+inline bool isHandle(mlir::Type type) { return type.hasTrait<HandleTrait>(); }
+
+/// An op in the `bounds` of a search.
+template <typename ConcreteType>
+struct BoundTrait : mlir::OpTrait::TraitBase<ConcreteType, BoundTrait> {
+  template <typename Parent = SearchOp>
+  Parent getSearch() {
+    return llvm::cast<Parent>(this->getOperation()->getParentOp());
+  }
+};
+
+} // namespace trigon
+
 #define GET_TYPEDEF_CLASSES
 #include "trigon/dialect/ir/TrigonTypes.h.inc"
 
@@ -46,6 +66,21 @@ constexpr llvm::StringLiteral kDoc = "trigon.doc";
 /// On a function that returns nested tuples: nested arrays of result numbers.
 constexpr llvm::StringLiteral kReturns = "trigon.returns";
 } // namespace signature
+
+inline bool isSelection(Consumer consumer) {
+  return consumer == Consumer::Smallest || consumer == Consumer::Largest;
+}
+
+/// The end of the order that `consumer` prefers; `Smallest` if it has none.
+inline Direction getDirection(Consumer consumer) {
+  return consumer == Consumer::Largest ? Direction::Largest
+                                       : Direction::Smallest;
+}
+
+/// The effects of an op that reads its memrefs and allocates its results.
+void getPreparationEffects(
+    mlir::Operation *op,
+    llvm::SmallVectorImpl<mlir::MemoryEffects::EffectInstance> &effects);
 
 /// The type of a distance between rows of `element`.
 mlir::Type getDistanceType(mlir::Type element);

@@ -113,6 +113,8 @@ class Function:
         """What `force` accepts for this function and target, by family."""
         families: dict[str, list[str]] = {}
         for site in self._default().description["sites"]:
+            if site["family"].startswith("_"):
+                continue
             names = families.setdefault(site["family"], [])
             names += [each["name"] for each in site["variants"] if each["name"] not in names]
         return families

@@ -130,6 +130,7 @@ TrigonStatus trigon_call(TrigonContext *context, const TrigonFunction *function,
     if (context->failed && place.device)
       context->guard([&] { place.device->synchronize(); });
     report.pairsScored = call.hostRecord.pairsScored;
+    report.pairsVisited += call.hostRecord.pairsVisited;
     context->call = nullptr;
   }
 

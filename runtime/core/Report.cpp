@@ -27,7 +27,7 @@ std::string Report::toJson() const {
     }
   }
   for (const auto &[family, runs] : runsByFamily)
-    if (!choices.contains(family))
+    if (!choices.contains(family) && !family.starts_with('_'))
       choices[family] =
           std::ranges::max_element(runs, {}, &Counters::value_type::second)
               ->first;

@@ -22,8 +22,7 @@ public:
       : b(b), op(op), evaluator(b, op), extents(b.wrap(op.getRows())),
         columns(b.wrap(op.getColumns())), values(b.array(op.getOuts()[0])),
         indices(b.array(op.getOuts()[1])),
-        direction(op.getConsumer() == Consumer::Smallest ? Direction::Smallest
-                                                         : Direction::Largest) {
+        direction(getDirection(op.getConsumer())) {
     key = getKeyType(b, values.getElementType());
     rows = product(b, extents);
     wanted = values.extents.back();

@@ -10,8 +10,7 @@ namespace trigon::cuda {
 
 void emitSelection(KernelBuilder &b, SweepOp op) {
   Array values = b.array(op.getOuts()[0]);
-  Winners winners{op.getConsumer() == Consumer::Smallest ? Direction::Smallest
-                                                         : Direction::Largest,
+  Winners winners{getDirection(op.getConsumer()),
                   {values.data, b.array(op.getOuts()[1]).data},
                   values.extents.back()};
   bool isRadix = op.getMethod() == SelectMethod::Radix;

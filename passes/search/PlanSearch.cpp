@@ -1,6 +1,6 @@
 //===- PlanSearch.cpp - Offers each search in its sound variants ----------===//
 
-#include "trigon/passes/SearchPlanning.h"
+#include "trigon/passes/search/Planning.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -97,7 +97,7 @@ static void buildVariant(Region &variant, const OpGroup &group,
   if (encoding)
     packed =
         PackOp::create(b, b.getType<PackedType>(*encoding, search.getMetric()),
-                       search.getPoints(), search.getIsUnsigned());
+                       search.getPoints(), Value(), search.getIsUnsigned());
   IRMapping mapping;
   for (Operation *op : group)
     if (auto copy = dyn_cast<SearchOp>(b.clone(*op, mapping)); copy && packed)
@@ -105,13 +105,6 @@ static void buildVariant(Region &variant, const OpGroup &group,
   YieldOp::create(b, llvm::map_to_vector(results, [&](Value result) {
                     return mapping.lookup(result);
                   }));
-}
-
-static SearchSizes getSizes(ArrayBuilder &b, SearchOp search) {
-  bool selects = isSelection(search.getConsumer());
-  return {search.getRows(), search.getColumns(),
-          b.extent(search.getPoints(), 1),
-          selects ? b.extent(search.getOuts().front(), 1) : b.index(1)};
 }
 
 /// Puts `group`, which ends in a search, into a choice.
@@ -142,7 +135,10 @@ static void offerVariants(const OpGroup &group, bool forGpu) {
   }
 
   SmallVector<Value> results = findResults(group);
-  Value preferred = buildSearchRule(b, getSizes(b, search), refusal.empty());
+  SmallVector<SearchVariant> offered{SearchVariant::Plain, SearchVariant::Dense,
+                                     SearchVariant::Quantized};
+  offered.resize(names.size());
+  Value preferred = buildSearchRule({b, search, forGpu}, offered);
   auto choice =
       ChoiceOp::create(b, ValueRange(results).getTypes(), "search", preferred,
                        b.getStrArrayAttr(names), declined, names.size());
@@ -166,7 +162,7 @@ static void planSearches(func::FuncOp function, bool forGpu) {
     auto search = cast<SearchOp>(pending.pop_back_val());
     OpGroup group;
     if (SearchOp count = search.getStarts() ? findCount(search) : nullptr) {
-      search->setDiscardableAttr(kRecountAttrName,
+      search->setDiscardableAttr(kUncountedAttrName,
                                  UnitAttr::get(search.getContext()));
       group = groupWithCount(count, search);
       if (!group.empty())

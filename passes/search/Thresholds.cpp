@@ -1,6 +1,6 @@
 //===- Thresholds.cpp - Gives a bound something to be compared with -------===//
 
-#include "trigon/passes/SearchPlanning.h"
+#include "trigon/passes/search/Planning.h"
 
 #include "mlir/IR/TypeUtilities.h"
 

@@ -1,0 +1,21 @@
+//===- Preparation.td - Work that searches can share -------*- tablegen -*-===//
+
+#ifndef TRIGON_DIALECT_IR_BOUNDS_PREPARATION_TD
+#define TRIGON_DIALECT_IR_BOUNDS_PREPARATION_TD
+
+include "trigon/dialect/ir/TrigonBase.td"
+
+def Trigon_HintOp : Trigon_Op<"hint", [Pure,
+    AllTypesMatch<["actual", "typical", "result"]>]> {
+  let summary = "Either of two values, for a decision that changes only speed";
+  let description = [{
+    How the points are best prepared depends on the queries, and yet one
+    preparation may serve many searches. So planning reads the queries through a
+    hint, which gives `actual`, unless `typical` lets the work be shared.
+  }];
+  let arguments = (ins AnyType:$actual, AnyType:$typical);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$actual `or` $typical attr-dict `:` type($result)";
+}
+
+#endif // TRIGON_DIALECT_IR_BOUNDS_PREPARATION_TD

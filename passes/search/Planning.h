@@ -1,0 +1,43 @@
+//===- Planning.h - The steps of trigon-plan-search -------------*- C++ -*-===//
+
+#ifndef TRIGON_PASSES_SEARCH_PLANNING_H
+#define TRIGON_PASSES_SEARCH_PLANNING_H
+
+#include "trigon/dialect/ir/BoundOps.h"
+#include "trigon/passes/Scalar.h"
+
+namespace trigon {
+
+/// Rewrites `search`, where it can, to a form that a bound can prune: a
+/// selection by the distance, or a count or a fill with a limit.
+void exposeThreshold(SearchOp search);
+
+/// The variants of a search.
+enum class SearchVariant : uint8_t {
+  Plain,
+  Dense,
+  Quantized,
+  Projected,
+  Landmarks,
+  Tree
+};
+
+/// One search, or the count and the fill of one `within`, and the place before
+/// them where a stage puts its preparation.
+struct SearchSite {
+  SearchOp front() const { return searches.front(); }
+
+  ArrayBuilder &b;
+  llvm::ArrayRef<SearchOp> searches;
+  bool forGpu;
+  /// The refinements of `landmarks` to leave out.
+  Refinement without = Refinement::None;
+};
+
+/// The position in `offered` of the variant that is expected to be fastest.
+mlir::Value buildSearchRule(const SearchSite &site,
+                            llvm::ArrayRef<SearchVariant> offered);
+
+} // namespace trigon
+
+#endif // TRIGON_PASSES_SEARCH_PLANNING_H
