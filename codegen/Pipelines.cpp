@@ -41,6 +41,9 @@ struct PlanOptions : CommonOptions<PlanOptions> {
   Technique hierarchy{*this, "hierarchy"}, buffer{*this, "buffer"},
       rescheduling{*this, "rescheduling"}, padding{*this, "padding"},
       scaling{*this, "scaling"}, fusion{*this, "fusion"};
+  ListOption<std::string> without{
+      *this, "without",
+      llvm::cl::desc("refinements of `landmarks` to leave out")};
 };
 } // namespace
 
@@ -70,13 +73,15 @@ void trigon::registerPassesAndPipelines() {
   PassPipelineRegistration<PlanOptions>(
       "trigon-plan", "From a program to units of compilation",
       [](OpPassManager &pm, const PlanOptions &options) {
-        buildPlanningPasses(pm, {.gpu = Target{options.kind}.isGpu(),
-                                 .hierarchy = options.hierarchy,
-                                 .buffer = options.buffer,
-                                 .rescheduling = options.rescheduling,
-                                 .padding = options.padding,
-                                 .scaling = options.scaling,
-                                 .fusion = options.fusion});
+        buildPlanningPasses(pm,
+                            {.gpu = Target{options.kind}.isGpu(),
+                             .hierarchy = options.hierarchy,
+                             .buffer = options.buffer,
+                             .rescheduling = options.rescheduling,
+                             .padding = options.padding,
+                             .scaling = options.scaling,
+                             .fusion = options.fusion},
+                            llvm::to_vector(options.without));
       });
   PassPipelineRegistration<LowerOptions>(
       "trigon-lower", "From planned units to the LLVM dialect",

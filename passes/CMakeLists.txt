@@ -20,7 +20,11 @@ trigon_library(TrigonPasses
   fusion/Maps.cpp
   fusion/Sorts.cpp
   fusion/Sweeps.cpp
+  search/Landmarks.cpp
   search/PlanSearch.cpp
   search/SearchRule.cpp
+  search/Sphere.cpp
+  search/Stages.cpp
   search/Thresholds.cpp
+  search/Variants.cpp
   LINK TrigonDialect)

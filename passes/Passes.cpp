@@ -12,11 +12,12 @@ namespace trigon {
 void registerTrigonPasses() { registerPlanningPasses(); }
 
 void buildPlanningPasses(OpPassManager &pm,
-                         const PlanSelectPassOptions &options) {
+                         const PlanSelectPassOptions &options,
+                         ArrayRef<std::string> without) {
   bool forGpu = options.gpu;
   pm.addPass(createNormalizePass());
   pm.addPass(createFusePass());
-  pm.addPass(createPlanSearchPass({forGpu}));
+  pm.addPass(createPlanSearchPass({forGpu, llvm::to_vector(without)}));
   pm.addPass(createSharePreparationPass());
   pm.addPass(createPlanSelectPass(options));
   pm.addPass(createExpandMetricsPass());

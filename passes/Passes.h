@@ -24,9 +24,11 @@ constexpr llvm::StringLiteral kUncountedAttrName = "trigon.uncounted";
 void registerTrigonPasses();
 
 /// Appends those passes, in order, to a pass manager on a module. The options
-/// say whether the target is a GPU, and what its radix selection may use.
+/// say whether the target is a GPU, and what its radix selection may use;
+/// `without` goes to `trigon-plan-search`.
 void buildPlanningPasses(mlir::OpPassManager &pm,
-                         const PlanSelectPassOptions &options);
+                         const PlanSelectPassOptions &options,
+                         llvm::ArrayRef<std::string> without = {});
 
 } // namespace trigon
 

@@ -66,7 +66,11 @@ def PlanSearchPass : Trigon_Pass<"plan-search"> {
     if the formula or the score can fault; `dense` then scores every pair in
     tiles. Each refusal gets a remark.
   }];
-  let options = [GpuOption<"Offer only the variants that the GPU has">];
+  let options = [
+    GpuOption<"Offer only the variants that the GPU has">,
+    ListOption<"without", "without", "std::string",
+               "Refinements of `landmarks` to leave out, for an ablation">
+  ];
 }
 
 def SharePreparationPass : Trigon_Pass<"share-preparation"> {

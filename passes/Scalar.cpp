@@ -116,4 +116,12 @@ Scalar max(Scalar lhs, Scalar rhs) {
 Scalar abs(Scalar real) { return real.apply<math::AbsFOp>(Value(real)); }
 Scalar sqrt(Scalar real) { return real.apply<math::SqrtOp>(Value(real)); }
 
+Scalar readReal(ArrayBuilder &b, Value rows, ValueRange indices,
+                bool isUnsigned) {
+  Scalar stored(b, b.read(rows, indices));
+  Type real = getDistanceType(stored.getType());
+  return isUnsigned ? stored.apply<arith::UIToFPOp>(real, Value(stored))
+                    : stored.to(real);
+}
+
 } // namespace trigon

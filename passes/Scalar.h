@@ -61,6 +61,10 @@ Scalar max(Scalar lhs, Scalar rhs);
 Scalar abs(Scalar real);
 Scalar sqrt(Scalar real);
 
+/// An element of a search's rows, in the distance's type.
+Scalar readReal(ArrayBuilder &b, mlir::Value rows, mlir::ValueRange indices,
+                bool isUnsigned);
+
 } // namespace trigon
 
 #endif // TRIGON_PASSES_SCALAR_H

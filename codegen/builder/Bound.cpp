@@ -20,34 +20,37 @@
 
 #include "mlir/IR/Matchers.h"
 
+#include <numbers>
+
 using namespace mlir;
 using namespace trigon;
 
-/// Beyond this, first-order margins fall short and int8 sums leave 32 bits.
-constexpr int64_t kMostDimensions = 1 << 17;
-/// Up to this squared norm, nothing in a bound or in the formula overflows.
-constexpr double kLargestSquare = 0x1p60;
-/// More than underflow can take from a sum of squares, and from its root.
-constexpr double kLostSquare = 0x1p-100, kLostLength = 0x1p-60;
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+Val trigon::getSlack(const Val &dimensions) {
+  return (dimensions + 16).to(dimensions.getBuilder().f32) * 0x1p-22;
+}
 
 ProductBound::ProductBound(KernelBuilder &b, Metric metric, Val dimensions)
     : b(b), metric(metric), dimensions(dimensions),
-      slack((dimensions + 16).to(b.f32) * 0x1p-22) {}
+      slack(getSlack(dimensions)) {}
 
 Val ProductBound::getNormalizer(Val sumOfSquares) {
   Val isLargeEnough = sumOfSquares >= 1 / kLargestSquare;
   Val isSafe = isLargeEnough & (sumOfSquares <= kLargestSquare);
-  return select(isSafe, 1.0 / sqrt(sumOfSquares), kNaN);
+  return select(isSafe, 1.0 / sqrt(sumOfSquares), kUncovered);
 }
 
-RowSummary ProductBound::summarize(Val squaredNorm, Val squaredError) const {
+RowSummary ProductBound::summarize(Val squaredNorm, Val squaredError,
+                                   Val proxyError) const {
   Val size = squaredError.isNull() ? squaredNorm : squaredNorm + squaredError;
+  if (!proxyError.isNull())
+    size = fma(proxyError, proxyError, size);
   Val isSafe = size <= kLargestSquare;
   isSafe = isSafe & (dimensions <= kMostDimensions);
-  RowSummary row{select(isSafe, squaredNorm, kNaN), {}};
+  RowSummary row{select(isSafe, squaredNorm, kUncovered), {}};
   if (!squaredError.isNull()) {
     Val framing = fma(sqrt(squaredNorm), 0x1p-21, kLostLength);
+    if (!proxyError.isNull())
+      framing = fma(proxyError, 1.0 + slack, framing);
     row.residual = fma(sqrt(squaredError), 1.0 + slack, framing);
   }
   return row;
@@ -82,7 +85,18 @@ Val ProductBound::getRadius(Direction direction, Val limit) const {
   if (metric == Metric::Cosine)
     return sqrt(max(0.0, limit + margin) * 2.0) + margin;
   Val radius = max(0.0, limit);
+  if (metric == Metric::Haversine) {
+    Val half = min(std::numbers::pi / 2, radius * (1.0 + margin) * 0.5);
+    return b.make<math::SinOp>(half.get()) * 2.0;
+  }
   return metric == Metric::SquaredL2 ? sqrt(radius) : radius;
+}
+
+Val ProductBound::getExactRadius(Direction direction, Val limit) const {
+  Val radius = getRadius(direction, limit);
+  return direction == Direction::Smallest
+             ? fma(radius, 1.0 + slack, kLostLength)
+             : fma(radius, 1.0 - slack, -kLostLength);
 }
 
 QueryTerms ProductBound::getQueryTerms(const RowSummary &query,

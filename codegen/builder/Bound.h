@@ -23,6 +23,18 @@
 
 namespace trigon {
 
+/// Beyond this, first-order margins fall short and int8 sums leave 32 bits.
+constexpr int64_t kMostDimensions = 1 << 17;
+/// Up to this squared norm, nothing in a bound or in the formula overflows.
+constexpr double kLargestSquare = 0x1p60;
+/// More than underflow can take from a sum of squares, and from its root.
+constexpr double kLostSquare = 0x1p-100, kLostLength = 0x1p-60;
+/// What stands for a row that no bound covers.
+constexpr double kUncovered = std::numeric_limits<double>::quiet_NaN();
+
+/// The relative margin for rows of this length, 4 (d + 16) / 2^24.
+Val getSlack(const Val &dimensions);
+
 /// No step of a quantiser is finer, so that dividing by one cannot overflow.
 constexpr double kSmallestScale = 0x1p-50;
 
@@ -40,7 +52,8 @@ struct QueryTerms {
 
 class ProductBound {
 public:
-  /// Make it inside the kernel or outside; it only emits scalar code.
+  /// Make it inside the kernel or outside; it only emits scalar code. For a
+  /// search, the metric is `getBoundMetric` and `dimensions` its Window's.
   ProductBound(KernelBuilder &b, Metric metric, Val dimensions);
 
   /// Any centre is sound. One near the points' mean makes the bound tight.
@@ -51,8 +64,9 @@ public:
   static Val getNormalizer(Val sumOfSquares);
 
   /// Takes the sums of the squares of the stand-in and, if it is quantised, of
-  /// its differences from the framed row.
-  RowSummary summarize(Val squaredNorm, Val squaredError = {}) const;
+  /// its differences from the framed row. A quantised proxy adds its own error.
+  RowSummary summarize(Val squaredNorm, Val squaredError = {},
+                       Val proxyError = {}) const;
 
   /// `Smallest` drops pairs above the limit, and `Largest` those below it.
   bool negatesQueries(Direction direction) const;
@@ -60,6 +74,9 @@ public:
   /// A pair whose exact value ties with `limit`, or is NaN, is never dropped.
   QueryTerms getQueryTerms(const RowSummary &query, Direction direction,
                            Val limit) const;
+  /// The distance of the exactly framed rows beyond which the formula passes
+  /// `limit`. For `haversine` too, whose frame is the unit sphere.
+  Val getExactRadius(Direction direction, Val limit) const;
 
 private:
   Val getLength(const RowSummary &row) const;

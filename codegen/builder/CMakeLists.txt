@@ -3,7 +3,9 @@ trigon_library(TrigonBuilder
   Builder.cpp
   Evaluator.cpp
   Fold.cpp
+  LandmarkBound.cpp
   Memory.cpp
   Order.cpp
   Val.cpp
+  Window.cpp
   LINK TrigonDialect)

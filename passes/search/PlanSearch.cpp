@@ -1,32 +1,11 @@
 //===- PlanSearch.cpp - Offers each search in its sound variants ----------===//
 
-#include "trigon/passes/search/Planning.h"
+#include "trigon/passes/search/Stages.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 using namespace trigon;
-
-/// Why no bound may ever skip a pair of `search`; empty if one may.
-static std::string explainUnprunable(SearchOp search) {
-  if (canFault(search.getFormula()) || canFault(search.getScore()))
-    return "a check can fail on any pair, so none may be skipped";
-  if (search.getMetric() == Metric::Custom)
-    return "a product gives no bound on a custom metric";
-  if (!isProductMetric(search.getMetric()))
-    return ("a product gives no bound on '" +
-            stringifyEnum(search.getMetric()) + "'")
-        .str();
-  return "";
-}
-
-/// Why `search` cannot use a product as a bound; empty if it can.
-static std::string explainUnbounded(SearchOp search) {
-  std::string reason = explainUnprunable(search);
-  if (reason.empty() && !search.selectsByDistance() && !search.getLimit())
-    return "there is no threshold on the distance to compare a bound with";
-  return reason;
-}
 
 static bool isUnplanned(SearchOp search) {
   return !search.getPacked() && !search->getParentOfType<ChoiceOp>();
@@ -65,7 +44,8 @@ static SearchOp findCount(SearchOp fill) {
 /// those cannot all move down to `fill`.
 static OpGroup groupWithCount(SearchOp count, SearchOp fill) {
   if (count->getBlock() != fill->getBlock() || !isUnplanned(count) ||
-      explainUnbounded(count) != explainUnbounded(fill))
+      explainUnprunable(count) != explainUnprunable(fill) ||
+      hasThresholdPerPair(count) != hasThresholdPerPair(fill))
     return {};
   OpGroup group;
   group.insert(count);
@@ -88,69 +68,56 @@ static OpGroup groupWithCount(SearchOp count, SearchOp fill) {
 // Choices
 //===----------------------------------------------------------------------===//
 
-static void buildVariant(Region &variant, const OpGroup &group,
-                         ValueRange results, std::optional<Encoding> encoding) {
-  auto search = cast<SearchOp>(group.back());
-  ArrayBuilder b(search);
-  b.createBlock(&variant);
-  Value packed;
-  if (encoding)
-    packed =
-        PackOp::create(b, b.getType<PackedType>(*encoding, search.getMetric()),
-                       search.getPoints(), Value(), search.getIsUnsigned());
-  IRMapping mapping;
-  for (Operation *op : group)
-    if (auto copy = dyn_cast<SearchOp>(b.clone(*op, mapping)); copy && packed)
-      copy.getPackedMutable().assign(packed);
-  YieldOp::create(b, llvm::map_to_vector(results, [&](Value result) {
-                    return mapping.lookup(result);
-                  }));
-}
-
-/// Puts `group`, which ends in a search, into a choice.
-static void offerVariants(const OpGroup &group, bool forGpu) {
-  auto search = cast<SearchOp>(group.back());
-  std::string refusal = explainUnbounded(search);
-  SmallVector<StringRef> names{"plain", "dense"};
-  SmallVector<std::optional<Encoding>> encodings{
-      std::nullopt, refusal.empty() ? Encoding::Float : Encoding::Exact};
-  if (refusal.empty())
+static void remarkBounds(SearchOp search) {
+  if (std::string reason = explainNoBound(search); !reason.empty())
+    remarkMissed(search, "Bound", "every pair is scored: " + reason);
+  else if (explainNoProduct(search).empty())
     remarkPassed(search, "Bound",
                  "a matrix product bounds '" +
                      stringifyEnum(search.getMetric()) +
-                     "', and only the pairs that it leaves are scored");
+                     "', as do the edge and angular inequalities, and only "
+                     "the pairs that they leave are scored");
   else
-    remarkMissed(search, "Bound", "every pair is scored: " + refusal);
-
-  if (forGpu)
-    refusal = "the int8 bound has a kernel for the CPU only";
-  ArrayBuilder b(search);
-  DictionaryAttr declined;
-  if (refusal.empty()) {
-    names.push_back("quantized");
-    encodings.emplace_back(Encoding::Int8);
-  } else {
-    declined = b.getDictionaryAttr(
-        b.getNamedAttr("quantized", b.getStringAttr(refusal)));
-  }
-
-  SmallVector<Value> results = findResults(group);
-  SmallVector<SearchVariant> offered{SearchVariant::Plain, SearchVariant::Dense,
-                                     SearchVariant::Quantized};
-  offered.resize(names.size());
-  Value preferred = buildSearchRule({b, search, forGpu}, offered);
-  auto choice =
-      ChoiceOp::create(b, ValueRange(results).getTypes(), "search", preferred,
-                       b.getStrArrayAttr(names), declined, names.size());
-  for (auto [variant, encoding] :
-       llvm::zip_equal(choice.getVariants(), encodings))
-    buildVariant(variant, group, results, encoding);
-  replaceGroup(group, results, choice.getResults());
+    remarkPassed(search, "Bound",
+                 "the triangle inequality bounds the metric, and only the "
+                 "pairs that it leaves are scored");
 }
 
-static void planSearches(func::FuncOp function, bool forGpu) {
+/// Puts `group`, which ends in a search, into a choice.
+static void offerVariants(const OpGroup &group, bool forGpu,
+                          Refinement without) {
+  auto search = cast<SearchOp>(group.back());
+  ArrayBuilder b(search);
+  SearchSite site{b, search, forGpu, without};
+  SmallVector<const VariantInfo *> offered;
+  SmallVector<SearchVariant> variants;
+  SmallVector<StringRef> names;
+  NamedAttrList declined;
+  for (const VariantInfo &info : getSearchVariants()) {
+    if (std::string reason = info.explainDeclined(site); !reason.empty()) {
+      declined.set(info.name, b.getStringAttr(reason));
+      continue;
+    }
+    offered.push_back(&info);
+    variants.push_back(info.variant);
+    names.push_back(info.name);
+  }
+  remarkBounds(search);
+
+  ChoiceOp choice =
+      splitSite(site, group, "search", names, buildSearchRule(site, variants),
+                [&](const SearchSite &copy, size_t number) {
+                  offered[number]->prepare(copy);
+                });
+  if (!declined.empty())
+    choice.setDeclinedAttr(declined.getDictionary(choice.getContext()));
+}
+
+static void planSearches(func::FuncOp function, bool forGpu,
+                         Refinement without) {
   for (SearchOp search : collect<SearchOp>(function))
-    if (isUnplanned(search) && explainUnprunable(search).empty())
+    if (isUnplanned(search) && !canFault(search.getFormula()) &&
+        !canFault(search.getScore()))
       exposeThreshold(search);
 
   // A fill comes first here, and takes its count along.
@@ -165,11 +132,16 @@ static void planSearches(func::FuncOp function, bool forGpu) {
       search->setDiscardableAttr(kUncountedAttrName,
                                  UnitAttr::get(search.getContext()));
       group = groupWithCount(count, search);
-      if (!group.empty())
+      if (!group.empty()) {
         pending.remove(count);
+      } else {
+        // Their variants may differ, and only some cut a row into parts.
+        useOnePart(count);
+        useOnePart(search);
+      }
     }
     group.insert(search);
-    offerVariants(group, forGpu);
+    offerVariants(group, forGpu, without);
   }
 }
 
@@ -183,8 +155,17 @@ struct PlanSearch : trigon::impl::PlanSearchPassBase<PlanSearch> {
   using PlanSearchPassBase::PlanSearchPassBase;
 
   void runOnOperation() final {
+    Refinement leftOut = Refinement::None;
+    for (const std::string &name : without) {
+      std::optional<Refinement> refinement = symbolizeRefinement(name);
+      if (!refinement) {
+        getOperation().emitError("unknown refinement '") << name << "'";
+        return signalPassFailure();
+      }
+      leftOut = leftOut | *refinement;
+    }
     for (auto function : getOperation().getOps<func::FuncOp>()) {
-      planSearches(function, gpu);
+      planSearches(function, gpu, leftOut);
       simplify(function);
     }
   }

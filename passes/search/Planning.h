@@ -34,6 +34,23 @@ struct SearchSite {
   Refinement without = Refinement::None;
 };
 
+/// A variant is a preset of the stages of Stages.h.
+struct VariantInfo {
+  SearchVariant variant;
+  llvm::StringLiteral name;
+  /// Empty if the site can take it.
+  std::string (*explainDeclined)(const SearchSite &site);
+  void (*prepare)(const SearchSite &site);
+};
+
+llvm::ArrayRef<VariantInfo> getSearchVariants();
+
+/// Why no pair of `search` may be skipped, whatever its metric; why no bound
+/// suits it; and why no product does. Each is empty if there is no such reason.
+std::string explainUnprunable(SearchOp search);
+std::string explainNoBound(SearchOp search);
+std::string explainNoProduct(SearchOp search);
+
 /// The position in `offered` of the variant that is expected to be fastest.
 mlir::Value buildSearchRule(const SearchSite &site,
                             llvm::ArrayRef<SearchVariant> offered);
