@@ -11,7 +11,7 @@ constexpr int64_t kTasksPerWorker = 4;
 
 Grid::Grid(KernelBuilder &b, const SinkOperands &operands,
            const BlockShape &shape)
-    : b(b), rows(operands.rows), columns(operands.columns) {
+    : b(b), rows(operands.rows), columns(operands.columns), order(shape.order) {
   Val workers = b.workers();
   Val rowSteps = max(columns * shape.steps, 1);
   Val worthwhileTasks = max(rows * rowSteps / kTaskSteps, 1);
@@ -28,7 +28,8 @@ Grid::Grid(KernelBuilder &b, const SinkOperands &operands,
   Val parts = select(blocks < workers, min(workers, wanted), 1);
   parts = select(blocks * kTasksPerWorker > workers, parts,
                  ceilDiv(parts, max(blocks, 1)));
-  sink = Sink::create(b, operands, parts);
+  sink = Sink::create(b, operands,
+                      operands.isUnordered ? b.typed(1, b.index) : parts);
 }
 
 void Grid::run(Layout scratch, function_ref<void(const Task &)> body) {
@@ -50,7 +51,8 @@ void Grid::run(Layout scratch, function_ref<void(const Task &)> body) {
                             bytes,
                             states.in(bytes),
                             work.in(bytes),
-                            stateBytes};
+                            stateBytes,
+                            order};
                   b.forRange(0, task.rows, [&](Val slot) {
                     sink->begin(task.getStream(slot));
                   });

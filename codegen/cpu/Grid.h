@@ -17,6 +17,8 @@ struct BlockShape {
   Val mostRows;
   /// The elementary steps that one pair takes.
   Val steps;
+  /// If set, the rows in the order in which blocks take them.
+  Ptr order = {};
 };
 
 /// A block of rows by one part of the columns.
@@ -24,10 +26,14 @@ struct Task {
   Val firstRow, rows, part, firstColumn, endColumn;
   Ptr scratch, states, work;
   Val stateBytes;
+  Ptr order;
 
   /// `slot` counts rows from the block's first.
+  Val getRow(const Val &slot) const {
+    return order.isNull() ? firstRow + slot : order[firstRow + slot].toIndex();
+  }
   Stream getStream(const Val &slot) const {
-    return {firstRow + slot, part, states + slot * stateBytes, work};
+    return {getRow(slot), part, states + slot * stateBytes, work};
   }
 };
 
@@ -47,6 +53,7 @@ public:
 private:
   KernelBuilder &b;
   Val rows, columns, blockRows, blocks;
+  Ptr order;
   std::unique_ptr<Sink> sink;
 };
 

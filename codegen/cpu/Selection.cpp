@@ -267,5 +267,8 @@ private:
 std::unique_ptr<Sink> cpu::createSelectionSink(KernelBuilder &b,
                                                const SinkOperands &operands,
                                                const Val &wantedParts) {
+  // The buffer breaks ties by the order of its entries.
+  if (operands.isUnordered)
+    return std::make_unique<HeapSink>(b, operands, wantedParts);
   return std::make_unique<SelectionSink>(b, operands, wantedParts);
 }

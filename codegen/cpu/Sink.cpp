@@ -2,6 +2,8 @@
 
 #include "trigon/codegen/cpu/Sink.h"
 #include "trigon/codegen/builder/Order.h"
+#include "trigon/codegen/cpu/sort/Keys.h"
+#include "trigon/codegen/cpu/sort/WordSort.h"
 
 using namespace mlir;
 using namespace trigon;
@@ -106,7 +108,7 @@ private:
   Array counts;
 };
 
-class FillSink final : public Sink {
+class FillSink : public Sink {
 public:
   FillSink(KernelBuilder &b, const SinkOperands &operands)
       : Sink(b, operands), starts(b.array(operands.starts)),
@@ -135,9 +137,47 @@ public:
     cursor.store(0, next);
   }
 
-private:
+protected:
   Array starts;
   Ptr indices, kept;
+};
+
+/// Sorts each row at its end, as words that hold a column above its position.
+class SortingFillSink final : public FillSink {
+public:
+  SortingFillSink(KernelBuilder &b, const SinkOperands &operands)
+      : FillSink(b, operands), cpu(operands.cpu),
+        longest(min(columns, b.array(operands.outs[0]).extents[0])) {
+    PositionWords::checkLength(2 * longest);
+  }
+
+  Val getWorkBytes() const override {
+    return kept.isNull() ? 0 : longest * getStorageBytes(kept.getElementType());
+  }
+
+  void end(const Stream &stream) override {
+    Val first = starts.row(stream.row)[0];
+    Val count = (stream.state.as(b.i64)[0] - first).toIndex();
+    Ptr words = indices + first;
+    if (kept.isNull())
+      return sortWords(cpu, words, count, b.typed(0, b.index), count);
+    Ptr values = kept + first, copies = stream.work.as(kept.getElementType());
+    Val bits = 64 - countLeadingZeros(count.to(b.i64));
+    b.forRange(0, count, [&](Val place) {
+      words.store(place, words[place] << bits | place);
+      copies.store(place, values[place]);
+    });
+    sortWords(cpu, words, count, b.typed(0, b.index), count);
+    b.forRange(0, count, [&](Val place) {
+      Val word = words[place], column = word >> bits;
+      values.store(place, copies[word - (column << bits)]);
+      words.store(place, column);
+    });
+  }
+
+private:
+  Capabilities cpu;
+  Val longest;
 };
 
 class StoreSink final : public Sink {
@@ -174,6 +214,8 @@ std::unique_ptr<Sink> Sink::create(KernelBuilder &b,
   case Consumer::Count:
     return std::make_unique<CountSink>(b, operands);
   case Consumer::Fill:
+    if (operands.isUnordered)
+      return std::make_unique<SortingFillSink>(b, operands);
     return std::make_unique<FillSink>(b, operands);
   case Consumer::Store:
     return std::make_unique<StoreSink>(b, operands, wantedParts);

@@ -17,6 +17,9 @@ struct SinkOperands {
   mlir::Value starts;
   mlir::ValueRange outs;
   Capabilities cpu = {};
+  /// Whether a row is one part, whose columns come one at a time and in any
+  /// order. Not for a reduction.
+  bool isUnordered = false;
 };
 
 /// One part of one row, while a task works on it.
@@ -30,7 +33,7 @@ struct Stream {
 
 /// A consumer gives begin, offer, end and finish; a kernel gives the loops.
 /// Rows are cut into parts that different threads may take, and each stream
-/// must be offered its columns in rising order.
+/// must be offered its columns in rising order, unless `isUnordered`.
 class Sink {
 public:
   /// Cuts the rows into about `wantedParts`, unless the consumer fixes them.
@@ -46,7 +49,8 @@ public:
 
   virtual void begin(const Stream &stream) {}
   /// Takes one value, or a vector of `kLanes` from a column that is a multiple
-  /// of that. Lanes outside `active` lie past the row's end.
+  /// of that. Lanes outside `active` lie past the row's end. A store also takes
+  /// a vector of columns, and leaves those outside `active` as they are.
   virtual void offer(const Stream &stream, Val column, Val values, Val keep,
                      Val active) = 0;
   virtual void end(const Stream &stream) {}
