@@ -8,7 +8,6 @@ trigon_library(TrigonPasses
   OutlineVariants.cpp
   Passes.cpp
   PlanSelect.cpp
-  Preparation.cpp
   Scalar.cpp
   SelectRule.cpp
   Simplify.cpp
@@ -20,6 +19,9 @@ trigon_library(TrigonPasses
   fusion/Maps.cpp
   fusion/Sorts.cpp
   fusion/Sweeps.cpp
+  preparation/Dependence.cpp
+  preparation/Preparation.cpp
+  preparation/Slice.cpp
   search/Landmarks.cpp
   search/PlanSearch.cpp
   search/SearchRule.cpp

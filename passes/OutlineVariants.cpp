@@ -59,10 +59,12 @@ static void outlineVariants(func::FuncOp function, SymbolTable &symbols) {
       units.push_back(FlatSymbolRefAttr::get(symbols.insert(unit, next)));
     }
     IRRewriter rewriter(choice);
-    rewriter.replaceOpWithNewOp<DispatchOp>(
+    DictionaryAttr marks = choice->getDiscardableAttrDictionary();
+    auto dispatch = rewriter.replaceOpWithNewOp<DispatchOp>(
         choice, choice.getResultTypes(), choice.getFamily(), site,
         choice.getPreferred(), choice.getNames(), rewriter.getArrayAttr(units),
         choice.getDeclinedAttr(), arguments);
+    dispatch->setDiscardableAttrs(marks);
     for (Value constant : constants)
       if (constant.use_empty())
         constant.getDefiningOp()->erase();

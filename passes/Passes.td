@@ -74,7 +74,29 @@ def PlanSearchPass : Trigon_Pass<"plan-search"> {
 }
 
 def SharePreparationPass : Trigon_Pass<"share-preparation"> {
-  let summary = "Settles each hint";
+  let summary = "Does fixed work once: before a loop, or when it is bound";
+  let description = [{
+    Needs planned searches on tensors. Finds the work in a loop that does not
+    depend on what the loop carries, and moves it before the loop, under the
+    condition that there is a first turn. Likewise, the work on arguments marked
+    `trigon.bound` moves to a function of its own, whose results the function
+    takes in their place. The mark is a number, and lower ones are bound first.
+
+    A choice or a branch whose selector is fixed gets a twin, which holds the
+    fixed part of each way, so only the variant that will run is prepared. A
+    `trigon.hint` becomes its typical value if that lets work be shared, and
+    else the actual one.
+
+    This is legal because the ops are pure, and go with the checks before them.
+    A check moves only if it is sure to run; else its condition guards the work
+    that moves, and then only the preparation of a search does.
+
+    Declines, with a remark, a choice whose selector moves, and one that may not
+    run and follows a check of each element.
+  }];
+  let options = [
+    ListOption<"bind", "bind", "std::string", "The arguments to bind, by name">
+  ];
 }
 
 class TechniqueOption<string name, string meaning>

@@ -2,6 +2,7 @@
 
 #include "trigon/codegen/Passes.h"
 #include "trigon/codegen/lowering/RuntimeBuilder.h"
+#include "trigon/dialect/ir/BoundOps.h"
 #include "trigon/runtime/Abi.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -51,6 +52,7 @@ private:
   Values lower(DispatchOp op);
   Values lower(CheckOp op);
   Values lower(AllocOp op);
+  Values lower(AbsentOp op);
   Values lower(RetainOp op);
   Values lower(ReleaseOp op);
   Values lower(ReadBackOp op);
@@ -165,6 +167,12 @@ UnitLowering::Values UnitLowering::lower(AllocOp op) {
   return {b.fromStorage(stored, array)};
 }
 
+/// A null address, which the runtime takes for a borrowed one.
+UnitLowering::Values UnitLowering::lower(AbsentOp op) {
+  Value null = LLVM::ZeroOp::create(b, getStorageType(op.getType()));
+  return {b.fromStorage(null, op.getType())};
+}
+
 UnitLowering::Values UnitLowering::lower(RetainOp op) {
   b.call("retain", getAddress(op.getBuffer()));
   return {};
@@ -226,8 +234,8 @@ void UnitLowering::run() {
   unit.walk([&](Operation *op) {
     TypeSwitch<Operation *>(op)
         .Case<scf::ForOp, scf::WhileOp>([&](auto loop) { poll(loop); })
-        .Case<func::ReturnOp, DispatchOp, CheckOp, AllocOp, RetainOp, ReleaseOp,
-              ReadBackOp, AddressOp, memref::CastOp, memref::DimOp,
+        .Case<func::ReturnOp, DispatchOp, CheckOp, AllocOp, AbsentOp, RetainOp,
+              ReleaseOp, ReadBackOp, AddressOp, memref::CastOp, memref::DimOp,
               memref::LoadOp>([&](auto typed) {
           b.moveTo(op);
           op->replaceAllUsesWith(lower(typed));

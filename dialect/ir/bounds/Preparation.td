@@ -18,4 +18,14 @@ def Trigon_HintOp : Trigon_Op<"hint", [Pure,
   let assemblyFormat = "$actual `or` $typical attr-dict `:` type($result)";
 }
 
+def Trigon_AbsentOp : Trigon_Op<"absent", [Pure]> {
+  let summary = "An array or a handle that nothing will read";
+  let description = [{
+    What a branch yields in place of the preparation that another would have
+    made. It has no memory, and may only be passed on.
+  }];
+  let results = (outs AnyTypeOf<[Trigon_Array, Trigon_Handle]>:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
 #endif // TRIGON_DIALECT_IR_BOUNDS_PREPARATION_TD

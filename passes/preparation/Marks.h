@@ -1,0 +1,21 @@
+//===- Marks.h - The attributes of shared preparation -----------*- C++ -*-===//
+
+#ifndef TRIGON_PASSES_PREPARATION_MARKS_H
+#define TRIGON_PASSES_PREPARATION_MARKS_H
+
+#include "llvm/ADT/StringRef.h"
+
+namespace trigon {
+
+/// On an argument that is to be bound: the number of its stage.
+constexpr llvm::StringLiteral kBoundAttrName = "trigon.bound";
+/// On a function whose arguments were bound: the binder of the last stage.
+constexpr llvm::StringLiteral kBinderAttrName = "trigon.binder";
+/// On the results of a binder, and on the last arguments of what takes them.
+constexpr llvm::StringLiteral kPreparedAttrName = "trigon.prepared";
+/// On a choice or a dispatch that only prepares the variants of a later one.
+constexpr llvm::StringLiteral kPreparesAttrName = "trigon.prepares";
+
+} // namespace trigon
+
+#endif // TRIGON_PASSES_PREPARATION_MARKS_H
