@@ -3,6 +3,7 @@ trigon_tablegen(Passes.td Passes.h.inc "-gen-pass-decls -name=Planning")
 trigon_library(TrigonPasses
   AssignBuffers.cpp
   BuiltinMetrics.cpp
+  Dataflow.cpp
   KeepOnDevice.cpp
   Normalize.cpp
   OutlineVariants.cpp
@@ -13,6 +14,7 @@ trigon_library(TrigonPasses
   Simplify.cpp
   Support.cpp
   fusion/Branches.cpp
+  fusion/Broadcasts.cpp
   fusion/Distances.cpp
   fusion/Formulas.cpp
   fusion/Fuse.cpp
@@ -22,11 +24,15 @@ trigon_library(TrigonPasses
   preparation/Dependence.cpp
   preparation/Preparation.cpp
   preparation/Slice.cpp
+  search/Analysis.cpp
+  search/Geometry.cpp
   search/Landmarks.cpp
+  search/MetricAnalysis.cpp
   search/PlanSearch.cpp
   search/SearchRule.cpp
   search/Sphere.cpp
   search/Stages.cpp
   search/Thresholds.cpp
   search/Variants.cpp
+  search/Windows.cpp
   LINK TrigonDialect)

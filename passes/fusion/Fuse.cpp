@@ -117,6 +117,11 @@ static LogicalResult fuse(func::FuncOp function) {
   // A slice of a slice, or of a conversion, shows only once they are inlined.
   if (!collect<SortOp>(function).empty())
     run({narrowSorts, inlineMaps});
+  // The maps that read a new distance are lazy from now on.
+  if (formDistances(function)) {
+    simplify(function);
+    run({moveReadersIntoBranches, inlineMaps});
+  }
   run({fuseDistances});
   return success();
 }

@@ -22,6 +22,10 @@ void moveReadersIntoBranches(mlir::func::FuncOp function);
 /// Inlines the maps that are better computed than stored.
 void inlineMaps(mlir::func::FuncOp function);
 
+/// Turns each reduction of a broadcast over two arrays' rows into a distance.
+/// Needs the maps inlined. Returns whether there was one.
+bool formDistances(mlir::func::FuncOp function);
+
 /// Leaves no `trigon.distance`.
 void fuseDistances(mlir::func::FuncOp function);
 

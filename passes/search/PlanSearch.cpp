@@ -1,5 +1,6 @@
 //===- PlanSearch.cpp - Offers each search in its sound variants ----------===//
 
+#include "trigon/passes/search/Analysis.h"
 #include "trigon/passes/search/Stages.h"
 
 #include "mlir/Transforms/RegionUtils.h"
@@ -116,9 +117,8 @@ static void offerVariants(const OpGroup &group, bool forGpu,
 static void planSearches(func::FuncOp function, bool forGpu,
                          Refinement without) {
   for (SearchOp search : collect<SearchOp>(function))
-    if (isUnplanned(search) && !canFault(search.getFormula()) &&
-        !canFault(search.getScore()))
-      exposeThreshold(search);
+    if (isUnplanned(search))
+      analyzeSearch(search);
 
   // A fill comes first here, and takes its count along.
   llvm::SetVector<Operation *> pending;

@@ -8,10 +8,6 @@
 
 namespace trigon {
 
-/// Rewrites `search`, where it can, to a form that a bound can prune: a
-/// selection by the distance, or a count or a fill with a limit.
-void exposeThreshold(SearchOp search);
-
 /// The variants of a search.
 enum class SearchVariant : uint8_t {
   Plain,

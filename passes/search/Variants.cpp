@@ -1,13 +1,14 @@
 //===- Variants.cpp - Each variant of a search is a preset of stages ------===//
 
+#include "trigon/passes/search/Analysis.h"
 #include "trigon/passes/search/Stages.h"
 
 using namespace mlir;
 using namespace trigon;
 
 std::string trigon::explainUnprunable(SearchOp search) {
-  if (canFault(search.getFormula()) || canFault(search.getScore()))
-    return "a check can fail on any pair, so none may be skipped";
+  if (StringRef refusal = getRefusal(search); !refusal.empty())
+    return refusal.str();
   if (!hasThreshold(search))
     return "there is no threshold on the distance to compare a bound with";
   return "";

@@ -68,7 +68,7 @@ def test_a_point_on_the_radius_is_within_it(target):
 def test_a_custom_distance_need_not_be_a_metric(target):
     for variant, nearest in variants("nearest_by_square", target).items():
         assert nearest(rows(0), rows(2, 1, -1.5)).tolist() == [1], variant
-        assert "every pair is scored" in nearest.explain()
+        assert "the formula is 'sq_l2' written out" in nearest.explain()
 
 
 @pytest.mark.parametrize("d", [63, 64, 65, 24705])
