@@ -54,7 +54,7 @@ def run_program(program: str, target: str) -> None:
 
 
 def main(target: str) -> None:
-    for program in "search", "select":
+    for program in "search", "select", "analytics":
         run_program(program, target)
 
 

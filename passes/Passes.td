@@ -37,6 +37,7 @@ def FusePass : Trigon_Pass<"fuse"> {
     or outranks its inputs), or if one consumer reads each element once. A
     sweep or a map that reads a distance at its own row and column becomes
     `trigon.search`; any other read evaluates the metric's formula on the spot.
+    A float reduction of a broadcast over two arrays' rows is such a distance.
     A branch that picks a distance gets a copy of its readers in each arm.
     Inside a formula or a comparator no array is left. A sort without a
     comparator that is read only near one end of its rows becomes a selection.
@@ -53,18 +54,21 @@ def FusePass : Trigon_Pass<"fuse"> {
 def PlanSearchPass : Trigon_Pass<"plan-search"> {
   let summary = "Offers each search in every variant that is sound for it";
   let description = [{
-    Needs `trigon.search` on tensors. Gives a search a threshold where it can:
-    the least distance is a selection with k = 1, the sum of a predicate is a
-    count, and a predicate that implies `distance <= r` gives `limit(r)`. Then
-    wraps it in a `trigon.choice` of `plain`, `dense` and `quantized`. The count
-    and the fill of one `within` share the choice and the packed points.
+    Needs `trigon.search` on tensors. First proves what its formula is: a
+    built-in metric that is written out gets that name, and a Minkowski form or
+    an author's promise gives a `trigon.geometry`. Then gives it a threshold:
+    the least score is a selection with k = 1, the sum of a predicate is a
+    count, a predicate that implies `distance <= r` gives `limit(r)`, and any
+    other score that is monotone in the distance gives a `trigon.window`. Last,
+    wraps it in a `trigon.choice` of the variants that these facts allow. The
+    count and the fill of one `within` share the choice and its preparation.
 
     This is legal because a bound only drops pairs that the consumer would not
     keep, and the rest are scored by the exact formula.
 
-    Declines a bound if the metric is no product, if there is no threshold, or
-    if the formula or the score can fault; `dense` then scores every pair in
-    tiles. Each refusal gets a remark.
+    Declines every bound if the formula is not known, if the score is not
+    monotone, if the distances are the result, or if a region can fault; `dense`
+    then scores every pair in tiles. Each refusal gets a remark.
   }];
   let options = [
     GpuOption<"Offer only the variants that the GPU has">,

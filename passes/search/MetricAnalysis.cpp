@@ -309,7 +309,7 @@ bool Recognizer::isMinkowski(Value value) {
       form.fold.getCombiner() == Combiner::Max
           ? "inf"
           : llvm::formatv("{0}", llvm::format("%g", form.power)).str(),
-      form.isWeighted ? ", so a metric while its weights are positive"
+      form.isWeighted ? ", so a metric unless a weight is negative"
                       : ", so a metric");
   formula.minkowski = std::move(form);
   return true;

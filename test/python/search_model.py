@@ -85,6 +85,11 @@ def _one_outlier(rng, shape):
     return rows
 
 
+def _marks(rng, shape, count):
+    """Evenly spaced, so that distances tie but for their rounding."""
+    return rng.integers(max(count, 1), size=shape) * 0.3
+
+
 # Each takes a generator and a shape.
 CLOUDS = {
     "gaussian": lambda rng, shape: rng.normal(size=shape),
@@ -92,6 +97,10 @@ CLOUDS = {
     "identical": lambda rng, shape: np.full(shape, 0.3),
     "lattice": lambda rng, shape: rng.integers(-1, 2, shape) * 0.1,
     "collinear": lambda rng, shape: np.outer(rng.normal(size=shape[0]), rng.normal(size=shape[1])),
+    "ruler": lambda rng, shape: np.outer(
+        _marks(rng, shape[0], shape[0] // 2), rng.random(shape[1])
+    ),
+    "grid": lambda rng, shape: _marks(rng, shape, 2 + int(shape[0] ** (1 / max(shape[1], 1)))) + 3,
     "offset 1e4": lambda rng, shape: 1e4 + rng.normal(size=shape),
     "offset 1e7": lambda rng, shape: 1e7 + rng.integers(4, size=shape),
     "far clusters": lambda rng, shape: rng.normal(rng.choice([-1e5, 1e5], (shape[0], 1)), 1, shape),

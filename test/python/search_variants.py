@@ -5,7 +5,8 @@ from pathlib import Path
 
 import trigon
 
-STANDARD = (Path(__file__).parents[2] / "programs" / "search.tg").read_text()
+PROGRAMS = Path(__file__).parents[2] / "programs"
+STANDARD = "".join((PROGRAMS / name).read_text() for name in ("search.tg", "analytics.tg"))
 SOURCE = STANDARD + Path(__file__).with_name("search_programs.tg").read_text()
 
 

@@ -35,12 +35,16 @@ def check_selection(name, target, queries, points, scores, ks, label="", **optio
 
 @pytest.mark.parametrize("name", SELECTIONS)
 def test_selections_on_hard_data(target, name):
+    """The properties compare the other variants with `plain`."""
+    metric, is_largest = SELECTIONS[name]
+    plain = variants(name, target)["plain"]
     for kind in CLOUDS:
-        check_selection(name, target, *hard_case(kind, SELECTIONS[name][0], target), [4], kind)
+        queries, points, scores = hard_case(kind, metric, target)
+        assert_same_bits(plain(queries, points, 4), reference.select(is_largest, scores, 4), kind)
 
 
-def test_radius_on_hard_data(target):
-    for kind in CLOUDS:
+def test_any_radius(target):
+    for kind in ("lattice", "NaN and infinity"):
         queries, points, scores = hard_case(kind, "l2", target)
         # A radius that is one of the distances puts points on the boundary.
         for radius in [np.sort(scores[-1])[5]] + [0, -1, np.inf, np.nan] * kind.startswith("NaN"):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import reference
 from conformance import assert_same, whole_numbers
+from search_properties import SEARCHES
 from search_variants import SOURCE, STANDARD, program, variants
 
 import trigon
@@ -26,24 +27,52 @@ ARGUMENTS = {
     "lopsided": (A, B),
     "earth_movers": (A, B),
     "discrete": (A, B),
-    "on_the_globe": (RNG.random((7, 2), np.float32), RNG.random((70, 2), np.float32)),
+    "on_the_globe": (RNG.random((7, 2), np.float32), RNG.random((70, 2), np.float32), 3),
+    "outlier_factor": (B, 6),
+    "most_akin": (A, B, 6),
+    "least_loss": (A, B, B[:, 0], 6),
+    "within_cubic": (A, B, abs(B[0]), A[:, 0] + 15.5),
+    "beyond_angle": (A, B, A[:, 0] / 32 + 1.3),
+    "longest_trips": (A, B, 6),
+    "tallies": (A, B, 12.0),
     "crowding": (A, B, 12.0),
     "rescored": (A, B, B[:, 1]),
     "checked": (A, B),
 }
-ROUNDED = {"knn_cosine", "on_the_globe"}
+UNLIKE = {"discrete", "crowding"}
+ROUNDED = {
+    "knn_cosine",
+    "on_the_globe",
+    "outlier_factor",
+    "most_akin",
+    "within_cubic",
+    "beyond_angle",
+    "longest_trips",
+}
 
 
 @pytest.mark.parametrize("name", ARGUMENTS)
 def test_agrees_with_the_reference(target, name):
     expected = getattr(REFERENCE, name)(*ARGUMENTS[name])
-    for variant, function in variants(name, target).items():
+    functions = variants(name, target)
+    # The properties compare the other variants with `plain`, for each kind of search.
+    chosen = ["plain"] if name in SEARCHES else functions if name in UNLIKE else ["plain", "dense"]
+    for variant in chosen:
+        function = functions[variant]
         assert_same(function(*ARGUMENTS[name]), expected, variant, exact=name not in ROUNDED)
         assert function.last_report["choices"] == {"search": variant}
 
 
 def test_every_standard_function_is_covered():
     assert set(vars(reference.load(STANDARD))) <= set(ARGUMENTS)
+
+
+def test_outlier_factor_is_pruned():
+    points = RNG.random((3000, 3), np.float32)
+    points[-1] = 3
+    function = trigon.compile("outlier_factor").outlier_factor
+    assert function(points, 10).argmax() == len(points) - 1
+    assert function.last_report["pairs_scored"] < 0.1 * len(points) ** 2
 
 
 def test_farthest_point_sampling(target):
