@@ -233,9 +233,11 @@ Val Evaluator::emitLoad(Operation *op, const Frame &frame,
   if (auto found = rows.find(load.getMemRef()); found != rows.end()) {
     const RowStorage &row = found->second;
     Lanes k = lookup(frame, load.getIndices().front());
-    if (row.place)
-      k = row.place(widen(k));
-    Val stored = read(row.data, add(lookup(frame, load.getMemRef()), k));
+    Lanes start = lookup(frame, load.getMemRef());
+    Val stored =
+        row.readVector && k.isConsecutive
+            ? row.readVector(start.value, k.value)
+            : read(row.data, add(start, row.place ? row.place(widen(k)) : k));
     return row.isUnsigned ? stored.toUnsigned(load.getType())
                           : stored.to(load.getType());
   }

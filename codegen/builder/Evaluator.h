@@ -44,6 +44,8 @@ struct RowStorage {
   bool isUnsigned = false;
   /// The offset of element k from the row's start; k itself if null.
   std::function<Val(Val k)> place = nullptr;
+  /// If set, reads the elements from k on for a fold of the kind `Vector`.
+  std::function<Val(Val row, Val k)> readVector = nullptr;
 };
 
 /// How a fold keeps its one order when the lanes are not otherwise in use.

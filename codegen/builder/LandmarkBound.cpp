@@ -184,6 +184,15 @@ Val LandmarkBound::excludesByBisector(const Val &length, const Val &otherLength,
   return atQuery > fma(atMost(between) * 2.0, radius, atPoints);
 }
 
+Val LandmarkBound::getRadiusAround(Direction direction, const Val &span,
+                                   const Val &length) const {
+  // One margin leads to the formula's value, and the other back from it.
+  if (direction == Direction::Largest)
+    return atLeast(atLeast(span - atMost(length)));
+  Val farthest = span + atMost(length);
+  return select(farthest <= ceiling, atMost(atMost(farthest)), kUncovered);
+}
+
 Val LandmarkBound::excludesByAngle(Direction direction, const Place &query,
                                    const Place &point,
                                    const Val &radius) const {

@@ -78,6 +78,11 @@ public:
                          const Val &between, const Val &most,
                          const Val &radius) const;
 
+  /// The radius of a selection of k, for a query at `length` from a landmark
+  /// that has k points truly within `span` (`Largest`: beyond it).
+  Val getRadiusAround(Direction direction, const Val &span,
+                      const Val &length) const;
+
   /// The angular bound. Not for a metric space.
   Val excludesByAngle(Direction direction, const Place &query,
                       const Place &point, const Val &radius) const;

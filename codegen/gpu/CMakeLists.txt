@@ -14,6 +14,15 @@ trigon_library(TrigonGpu
   StandIns.cpp
   Stream.cpp
   TiledSearch.cpp
+  landmarks/Best.cpp
+  landmarks/Crew.cpp
+  landmarks/Groups.cpp
+  landmarks/ProductTile.cpp
+  landmarks/Ranking.cpp
+  landmarks/Rows.cpp
+  landmarks/Scene.cpp
+  landmarks/Sink.cpp
+  landmarks/Walk.cpp
   select/Digits.cpp
   select/Queues.cpp
   select/Radix.cpp

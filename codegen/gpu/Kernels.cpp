@@ -4,6 +4,7 @@
 #include "trigon/codegen/builder/Evaluator.h"
 #include "trigon/codegen/gpu/Device.h"
 #include "trigon/codegen/gpu/Emitters.h"
+#include "trigon/codegen/gpu/landmarks/Landmarks.h"
 #include "trigon/codegen/gpu/select/Select.h"
 #include "trigon/codegen/gpu/sort/Sort.h"
 #include "trigon/codegen/primitives/Primitives.h"
@@ -53,7 +54,13 @@ static void emit(KernelBuilder &b, PackOp op) {
   op.replaceAllUsesWith(isExact ? emitExactPack(b, op) : emitFloatPack(b, op));
 }
 
+static void emit(KernelBuilder &b, GroupOp op) {
+  op.replaceAllUsesWith(emitGroups(b, op));
+}
+
 static void emit(KernelBuilder &b, SearchOp op) {
+  if (op.getBound<LandmarksOp>())
+    return emitLandmarkSearch(b, op);
   if (!op.getPacked())
     return emitPlainSearch(b, op);
   if (op.getPacked().getType().getEncoding() == Encoding::Exact)
@@ -79,8 +86,8 @@ LogicalResult emitKernels(ModuleOp module) {
     if (failed(verifyEmittable(op)))
       return failure();
     TypeSwitch<Operation *>(op)
-        .Case<MapOp, ForAllOp, SweepOp, SortOp, PackOp, SearchOp, ScanOp,
-              HistogramOp, GroupSumOp>([&](auto typed) {
+        .Case<MapOp, ForAllOp, SweepOp, SortOp, PackOp, GroupOp, SearchOp,
+              ScanOp, HistogramOp, GroupSumOp>([&](auto typed) {
           KernelBuilder b(op);
           emit(b, typed);
           b.releaseTemporaries();

@@ -1,6 +1,7 @@
 //===- Pairs.cpp - The exact score of a search's pairs --------------------===//
 
 #include "trigon/codegen/gpu/Pairs.h"
+#include "trigon/dialect/ir/BoundOps.h"
 #include "trigon/passes/Passes.h"
 #include "trigon/runtime/Abi.h"
 
@@ -23,9 +24,11 @@ PairScorer::PairScorer(KernelBuilder &b, SearchOp op)
   if (op->hasAttr(kUncountedAttrName))
     return;
   allPairs = product(b, b.wrap({op.getRows(), op.getColumns()}));
-  b.callRuntime("trigon_rt_count_pairs", {}, {allPairs, allPairs});
+  Val visited = op.getBound<LandmarksOp>() ? 0 : allPairs;
+  b.callRuntime("trigon_rt_count_pairs", {}, {allPairs, visited});
   Ptr record(b.callRuntime("trigon_rt_record", b.pointer), b.i8);
   pairsScored = (record + offsetof(TrigonRecord, pairsScored)).as(b.i64);
+  pairsVisited = (record + offsetof(TrigonRecord, pairsVisited)).as(b.i64);
 }
 
 BlockShape PairScorer::getBlockShape() const {
@@ -38,6 +41,11 @@ BlockShape PairScorer::getBlockShape() const {
 void PairScorer::recordScored(const Val &pairs) {
   if (!pairsScored.isNull())
     pairsScored.atomicAdd(0, pairs);
+}
+
+void PairScorer::recordVisited(const Val &pairs) {
+  if (!pairsVisited.isNull())
+    pairsVisited.atomicAdd(0, pairs);
 }
 
 void PairScorer::recordAllScored(const Thread &thread) {

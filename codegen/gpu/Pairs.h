@@ -35,6 +35,8 @@ public:
   void recordScored(const Val &pairs);
   /// The same for every pair; all threads of the kernel call it.
   void recordAllScored(const Thread &thread);
+  /// Reports pairs that got work of their own, in a search by landmarks.
+  void recordVisited(const Val &pairs);
 
 private:
   /// The distances of the columns from a query, whose rows are `depth` long.
@@ -46,7 +48,7 @@ private:
   Evaluator evaluator;
   Val allPairs;
   /// Null if these pairs have been counted before.
-  Ptr pairsScored;
+  Ptr pairsScored, pairsVisited;
 };
 
 } // namespace trigon::cuda

@@ -69,7 +69,7 @@ static void prepareQuantized(const SearchSite &site) {
 
 static std::string declineLandmarks(const SearchSite &site) {
   std::string reason = explainNoBound(site.front());
-  if (reason.empty())
+  if (reason.empty() && !site.forGpu)
     return "this target has no kernel for landmarks";
   return reason;
 }
