@@ -19,8 +19,10 @@ def make_arguments() -> dict[str, Any]:
     random = np.random.default_rng(0)
     queries, points = (random.standard_normal((rows, D), np.float32) for rows in (M, N))
     return {
-        **dict.fromkeys(["queries", "visible"], queries),
-        **dict.fromkeys(["points", "documents", "weights"], points),
+        **dict.fromkeys(["queries", "visible", "scan", "start"], queries),
+        **dict.fromkeys(["points", "documents", "weights", "model"], points),
+        "velocity": points[:M] / 256,
+        **dict.fromkeys(["steps", "max_steps"], 4),
         "wanted": random.integers(5, size=M),
         "tags": random.integers(4, size=N),
         "scale": random.random(D, np.float32),
@@ -30,7 +32,7 @@ def make_arguments() -> dict[str, Any]:
         "scores": points.reshape(3, -1),
         "offsets": np.array([1, 1, 6, 700, points.size]),
         "major": random.integers(9, size=points.size, dtype=np.int32),
-        "radius": 7.0,
+        **dict.fromkeys(["radius", "cutoff"], 7.0),
         "k": 10,
     }
 
@@ -54,7 +56,7 @@ def run_program(program: str, target: str) -> None:
 
 
 def main(target: str) -> None:
-    for program in "search", "select", "analytics":
+    for program in "search", "select", "analytics", "iterate":
         run_program(program, target)
 
 

@@ -13,6 +13,8 @@ trigon_library(TrigonPasses
   SelectRule.cpp
   Simplify.cpp
   Support.cpp
+  carried/CarryBounds.cpp
+  carried/Loops.cpp
   fusion/Branches.cpp
   fusion/Broadcasts.cpp
   fusion/Distances.cpp

@@ -18,6 +18,7 @@ void buildPlanningPasses(OpPassManager &pm,
   pm.addPass(createNormalizePass());
   pm.addPass(createFusePass());
   pm.addPass(createPlanSearchPass({forGpu, llvm::to_vector(without)}));
+  pm.addPass(createCarryBoundsPass({forGpu}));
   pm.addPass(createSharePreparationPass());
   pm.addPass(createPlanSelectPass(options));
   pm.addPass(createExpandMetricsPass());

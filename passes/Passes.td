@@ -77,6 +77,24 @@ def PlanSearchPass : Trigon_Pass<"plan-search"> {
   ];
 }
 
+def CarryBoundsPass : Trigon_Pass<"carry-bounds"> {
+  let summary = "Lets a search in a loop start from what earlier turns found";
+  let description = [{
+    Needs the output of `trigon-plan-search`. A search in an `scf.for` or an
+    `scf.while` whose queries or points move gets one more variant, `carried`.
+    Its state, which is the last positions and the bounds that held there,
+    becomes part of the loop's `iter_args`. An equal search before the loop
+    starts that state, and one after it uses it.
+
+    This is legal because of the triangle inequality: a distance changes by no
+    more than its two rows have moved, and that is measured, never assumed.
+
+    Declines, with a remark, if no bound suits the search, if its formula
+    changes, or if no strategy serves its consumer and its metric.
+  }];
+  let options = [GpuOption<"Offer only the variants that the GPU has">];
+}
+
 def SharePreparationPass : Trigon_Pass<"share-preparation"> {
   let summary = "Does fixed work once: before a loop, or when it is bound";
   let description = [{

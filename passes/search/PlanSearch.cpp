@@ -84,9 +84,8 @@ static void remarkBounds(SearchOp search) {
                  "pairs that it leaves are scored");
 }
 
-/// Puts `group`, which ends in a search, into a choice.
-static void offerVariants(const OpGroup &group, bool forGpu,
-                          Refinement without) {
+ChoiceOp trigon::offerVariants(const OpGroup &group, bool forGpu,
+                               Refinement without) {
   auto search = cast<SearchOp>(group.back());
   ArrayBuilder b(search);
   SearchSite site{b, search, forGpu, without};
@@ -103,7 +102,6 @@ static void offerVariants(const OpGroup &group, bool forGpu,
     variants.push_back(info.variant);
     names.push_back(info.name);
   }
-  remarkBounds(search);
 
   ChoiceOp choice =
       splitSite(site, group, "search", names, buildSearchRule(site, variants),
@@ -112,6 +110,7 @@ static void offerVariants(const OpGroup &group, bool forGpu,
                 });
   if (!declined.empty())
     choice.setDeclinedAttr(declined.getDictionary(choice.getContext()));
+  return choice;
 }
 
 static void planSearches(func::FuncOp function, bool forGpu,
@@ -141,6 +140,7 @@ static void planSearches(func::FuncOp function, bool forGpu,
       }
     }
     group.insert(search);
+    remarkBounds(search);
     offerVariants(group, forGpu, without);
   }
 }

@@ -47,6 +47,10 @@ std::string explainUnprunable(SearchOp search);
 std::string explainNoBound(SearchOp search);
 std::string explainNoProduct(SearchOp search);
 
+/// Puts `group`, which ends in an analysed search, into a choice of variants.
+ChoiceOp offerVariants(const OpGroup &group, bool forGpu,
+                       Refinement without = Refinement::None);
+
 /// The position in `offered` of the variant that is expected to be fastest.
 mlir::Value buildSearchRule(const SearchSite &site,
                             llvm::ArrayRef<SearchVariant> offered);
