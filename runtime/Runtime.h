@@ -69,6 +69,9 @@ typedef struct TrigonValue {
   void (*release)(void *owner);
 } TrigonValue;
 
+/// The work that was done on bound arguments; see `trigon_prepare`.
+typedef struct TrigonPrepared TrigonPrepared;
+
 /// A compiled function. Its description is JSON:
 ///
 ///   {"name": "knn", "doc": "...", "target": "cpu",
@@ -82,6 +85,10 @@ typedef struct TrigonValue {
 ///
 /// A value without "shape" is a scalar. "returns" is a result's number, or a
 /// possibly nested list of them for a tuple.
+///
+/// A function that was split by binding "takes" what its binder "makes": words
+/// that follow the parameters, or the results, in a frame. Each key lists, for
+/// each word, whether it is an address.
 typedef struct TrigonFunction {
   int64_t abiVersion;
   const char *description;
@@ -91,6 +98,8 @@ typedef struct TrigonFunction {
   /// null and points `error` at the reason. Null ahead of time.
   TrigonUnit (*compile)(void *compiler, int64_t unit, const char **error);
   void *compiler;
+  /// Read only if the description has "takes".
+  const TrigonPrepared *prepared;
 } TrigonFunction;
 
 /// A context runs one call at a time; use one for each calling thread.
@@ -123,6 +132,16 @@ const char *trigon_context_report(TrigonContext *context);
 /// the results are on the device if an argument was, and else on the host.
 TrigonStatus trigon_call(TrigonContext *context, const TrigonFunction *function,
                          const TrigonValue *arguments, TrigonValue *results);
+
+/// Runs `binder` on a copy of the arguments, and leaves its work in `rest`, the
+/// caller's own copy of the function that takes the other arguments. Then
+/// `rest` can be called in any context, from many threads at once. It keeps the
+/// variants that `context` forces now.
+TrigonStatus trigon_prepare(TrigonContext *context,
+                            const TrigonFunction *binder,
+                            const TrigonValue *arguments, TrigonFunction *rest);
+/// Frees that work. The function must not be running.
+void trigon_unprepare(TrigonFunction *function);
 
 #ifdef __cplusplus
 }

@@ -11,25 +11,43 @@
 using namespace llvm;
 using namespace trigon;
 
-/// Such as "search: ran dense (forced); variants: plain, dense".
-static std::string describeSite(const Site &site, int64_t number,
-                                const json::Object &report) {
-  std::string text = site.family + ": ";
-  if (const json::Array *records = report.getArray("sites")) {
-    for (const json::Value &value : *records) {
-      const json::Object *record = value.getAsObject();
-      if (!record || record->getInteger("site") != number)
-        continue;
-      text += "ran " + record->getString("variant").value_or("").str();
-      if (record->getBoolean("forced").value_or(false))
-        text += " (forced)";
-      if (int64_t runs = record->getInteger("runs").value_or(1); runs != 1)
-        text += formatv(" {0} times", runs);
-      text += "; ";
-    }
+/// Such as "dense (forced) 3 times", for each variant of the site that ran.
+static SmallVector<std::string> describeRuns(int64_t site,
+                                             const json::Array &records) {
+  SmallVector<std::string> texts;
+  for (const json::Value &value : records) {
+    const json::Object *record = value.getAsObject();
+    if (!record || record->getInteger("site") != site)
+      continue;
+    std::string &text =
+        texts.emplace_back(record->getString("variant").value_or(""));
+    if (record->getBoolean("forced").value_or(false))
+      text += " (forced)";
+    if (int64_t runs = record->getInteger("runs").value_or(1); runs != 1)
+      text += formatv(" {0} times", runs);
+  }
+  return texts;
+}
+
+/// Such as "search: ran dense (forced); variants: plain, dense". What the user
+/// cannot choose is told only if it ran.
+static SmallVector<std::string> describeSite(const Site &site,
+                                             ArrayRef<std::string> runs) {
+  std::string ran = join(runs, " and ");
+  if (site.prepares || isInternal(site.family)) {
+    if (runs.empty())
+      return {};
+    std::string step = join(split(StringRef(site.family).ltrim('_'), '_'), " ");
+    return {step + (site.prepares ? ": prepared " : ": ran ") + ran};
   }
   auto getName = [](const Site::Variant &variant) { return variant.name; };
-  return text + "variants: " + join(map_range(site.variants, getName), ", ");
+  SmallVector<std::string> lines{
+      site.family + ": " + (runs.empty() ? "" : "ran " + ran + "; ") +
+      "variants: " + join(map_range(site.variants, getName), ", ")};
+  for (const auto &[name, reason] : site.declined)
+    lines.push_back(
+        formatv("{0}: declined {1}: {2}", site.family, name, reason));
+  return lines;
 }
 
 /// Prints the notes in the source's order, each line of it before its own.
@@ -88,14 +106,16 @@ std::string trigon::explain(const Program &program, const Plan &plan,
   for (const PlannedFunction &function : plan.functions) {
     os << formatSignature(function.info) << " on "
        << getTargetName(program.getTarget().kind) << '\n';
+    const json::Array *records = record.getArray("sites");
     for (auto [number, site] : enumerate(function.sites)) {
       if (site.variants.empty())
         continue;
-      notes.push_back(
-          {site.position, describeSite(site, int64_t(number), record)});
-      for (const auto &[name, reason] : site.declined)
-        notes.push_back({site.position, formatv("{0}: declined {1}: {2}",
-                                                site.family, name, reason)});
+      SmallVector<std::string> runs;
+      if (records && &function == &plan.functions.front())
+        runs = describeRuns(int64_t(number), *records);
+      for (const std::string &line : describeSite(site, runs))
+        if (Remark note{site.position, line}; !is_contained(notes, note))
+          notes.push_back(note);
     }
   }
   printNotes(os, program.getSource(), notes);

@@ -8,7 +8,7 @@
 namespace trigon {
 
 /// The plan's remarks and choices under their source lines. `report` is empty,
-/// or the JSON record of a call of the plan's one function.
+/// or the JSON record of a call of the plan's first function.
 std::string explain(const Program &program, const Plan &plan,
                     llvm::StringRef report);
 

@@ -15,6 +15,7 @@
 
 using namespace llvm;
 using trigon::Export;
+using Part = trigon::PlannedFunction::Part;
 
 /// Whether C, C++, their libraries or ours may already use `name`.
 static bool isTaken(const std::string &name) {
@@ -83,11 +84,13 @@ static void defineExport(Module &module, const Export &entry,
   Constant *description = b.CreateGlobalString(
       entry.function->description, entry.symbol + ".description", 0, &module);
   Constant *null = ConstantPointerNull::get(pointer);
-  GlobalVariable *descriptor =
-      defineGlobal(ConstantStruct::getAnon({b.getInt64(TRIGON_ABI_VERSION),
-                                            description, slots, null, null}),
-                   /*isConstant=*/true, GlobalValue::ExternalLinkage,
-                   getDescriptorSymbol(entry));
+  GlobalVariable *descriptor = defineGlobal(
+      ConstantStruct::getAnon({b.getInt64(TRIGON_ABI_VERSION), description,
+                               slots, null, null, null}),
+      /*isConstant=*/true, GlobalValue::ExternalLinkage,
+      getDescriptorSymbol(entry));
+  if (entry.function->part != Part::Whole)
+    return;
   // Two libraries in one process may each have a function of this name.
   Constant *ownDescriptor = GlobalAlias::create(
       GlobalValue::PrivateLinkage, entry.symbol + ".function", descriptor);
@@ -155,13 +158,19 @@ void trigon::printHeader(raw_ostream &os, ArrayRef<Export> exports) {
         "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n";
   for (const Export &entry : exports) {
     const frontend::FunctionInfo &info = entry.function->info;
+    Part part = entry.function->part;
+    StringRef use = part == Part::Rest
+                        ? "Call a copy that trigon_prepare has filled.\n"
+                    : part == Part::Binder ? "The binder, for trigon_prepare.\n"
+                                           : "";
     printComment(os, formatSignature(info) + "\n\n" +
                          (info.doc.empty() ? "" : info.doc + "\n\n") +
-                         listResults(*entry.function));
-    os << "TrigonStatus " << entry.symbol
-       << "(TrigonContext *context, const TrigonValue *arguments,\n"
-          "    TrigonValue *results);\n"
-       << "extern const TrigonFunction " << getDescriptorSymbol(entry)
+                         use.str() + listResults(*entry.function));
+    if (part == Part::Whole)
+      os << "TrigonStatus " << entry.symbol
+         << "(TrigonContext *context, const TrigonValue *arguments,\n"
+            "    TrigonValue *results);\n";
+    os << "extern const TrigonFunction " << getDescriptorSymbol(entry)
        << ";\n\n";
   }
   os << "#ifdef __cplusplus\n}\n#endif\n";

@@ -6,6 +6,7 @@
 #include "trigon/codegen/driver/Explain.h"
 #include "trigon/codegen/driver/Machine.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 
@@ -126,7 +127,8 @@ Error Jit::checkVariant(StringRef family, StringRef variant) {
 }
 
 Expected<JitFunction &> Jit::specialize(StringRef name,
-                                        const TypeBindings &types) {
+                                        const TypeBindings &types,
+                                        const Stages &stages) {
   auto lock = lockCompiler();
   auto entry = program->findEntry(name);
   if (!entry)
@@ -134,21 +136,24 @@ Expected<JitFunction &> Jit::specialize(StringRef name,
   std::string key = entry->name;
   for (const std::string &variable : entry->typeVariables)
     key += "," + (types.contains(variable) ? types.at(variable) : "f32");
+  for (const std::vector<std::string> &names : stages)
+    key += ";" + llvm::join(names, ",");
   if (auto found = functions.find(key); found != functions.end())
     return found->second;
 
   Clock::time_point start = Clock::now();
-  Expected<Plan> plan = program->plan(entry->name, types);
+  Expected<Plan> plan = program->plan(entry->name, types, stages);
   if (!plan)
     return plan.takeError();
   return functions
-      .try_emplace(key, *this, std::move(*plan), secondsSince(start))
+      .try_emplace(key, *this, Specialization{entry->name, types, stages},
+                   std::move(*plan), secondsSince(start))
       .first->second;
 }
 
-Expected<TrigonUnit> Jit::compile(Plan &plan, int64_t unit) {
+Expected<TrigonUnit> Jit::compile(Plan &plan, size_t part, int64_t unit) {
   // The other units are only declared.
-  func::FuncOp wanted = plan.functions.front().units[unit], clone;
+  func::FuncOp wanted = plan.functions[part].units[unit], clone;
   OwningOpRef<ModuleOp> module = ModuleOp::create(plan.module->getLoc());
   (*module)->setAttrs((*plan.module)->getAttrDictionary());
   for (Operation &op : *plan.module->getBody()) {
@@ -179,24 +184,44 @@ Expected<TrigonUnit> Jit::compile(Plan &plan, int64_t unit) {
   return backend->link(*object, symbol);
 }
 
-JitFunction::JitFunction(Jit &jit, Plan plan, double planningSeconds)
-    : jit(jit), plan(std::move(plan)), slots(getPlanned().units.size()),
-      errors(slots.size()), compileSeconds(planningSeconds) {
-  function = {TRIGON_ABI_VERSION, getPlanned().description.c_str(),
-              slots.data(),
-              [](void *self, int64_t unit, const char **error) {
-                return static_cast<JitFunction *>(self)->getUnit(unit, error);
-              },
-              this};
+template <size_t Number>
+void JitFunction::addPart() {
+  const PlannedFunction &planned = plan.functions[Number];
+  Part &part = parts.emplace_back();
+  part.slots.resize(planned.units.size());
+  part.errors.resize(planned.units.size());
+  part.function = {
+      TRIGON_ABI_VERSION, planned.description.c_str(), part.slots.data(),
+      [](void *self, int64_t unit, const char **error) {
+        return static_cast<JitFunction *>(self)->getUnit(Number, unit, error);
+      },
+      this};
 }
 
-TrigonUnit JitFunction::getUnit(int64_t unit, const char **error) {
+JitFunction::JitFunction(Jit &jit, Specialization specialization, Plan plan,
+                         double planningSeconds)
+    : jit(jit), specialization(std::move(specialization)),
+      plan(std::move(plan)), compileSeconds(planningSeconds) {
+  addPart<0>();
+  if (this->plan.functions.size() > 1)
+    addPart<1>();
+}
+
+Expected<JitFunction &>
+JitFunction::bind(std::vector<std::string> names) const {
+  Stages stages = specialization.stages;
+  llvm::sort(stages.emplace_back(std::move(names)));
+  return jit.specialize(specialization.name, specialization.types, stages);
+}
+
+TrigonUnit JitFunction::getUnit(size_t part, int64_t unit, const char **error) {
   auto lock = lockCompiler();
+  auto &[slots, errors, function] = parts[part];
   // The runtime reads the slots without the lock.
   std::atomic_ref slot(slots[unit]);
   if (!slot.load() && errors[unit].empty()) {
     Clock::time_point start = Clock::now();
-    if (Expected<TrigonUnit> code = jit.compile(plan, unit))
+    if (Expected<TrigonUnit> code = jit.compile(plan, part, unit))
       slot.store(*code);
     else
       errors[unit] = toString(code.takeError());

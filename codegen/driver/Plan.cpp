@@ -3,6 +3,7 @@
 #include "trigon/codegen/driver/Plan.h"
 #include "trigon/codegen/driver/Errors.h"
 #include "trigon/dialect/ir/TrigonOps.h"
+#include "trigon/passes/preparation/Marks.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
@@ -174,6 +175,8 @@ frontend::FunctionInfo trigon::getFunctionInfo(func::FuncOp function) {
     info.doc = json::fixUTF8(doc.getValue());
   for (unsigned index : llvm::seq(function.getNumArguments())) {
     Slot slot = Slot::argument(function, index);
+    if (slot.get<Attribute>(kPreparedAttrName))
+      break;
     auto name = slot.get<StringAttr>(signature::kName);
     frontend::ParameterInfo parameter{
         name ? json::fixUTF8(name.getValue()) : "arg" + std::to_string(index),
@@ -212,7 +215,20 @@ static json::Object describe(const Site &site) {
                       {"declined", std::move(declined)}};
 }
 
-static std::string describe(const PlannedFunction &planned, TargetKind target) {
+/// For each word that `types` take in a frame, whether it is an address.
+static json::Array describeWords(TypeRange types) {
+  json::Array words;
+  for (Type type : types) {
+    auto array = dyn_cast<ShapedType>(type);
+    words.push_back(array || isHandle(type));
+    for (int64_t axis = 0; array && axis < array.getRank(); ++axis)
+      words.push_back(false);
+  }
+  return words;
+}
+
+static std::string describe(const PlannedFunction &planned, StringRef name,
+                            TargetKind target) {
   func::FuncOp function = planned.units.front();
   json::Array parameters, results, sites;
   for (auto [index, parameter] : llvm::enumerate(planned.info.parameters)) {
@@ -220,16 +236,27 @@ static std::string describe(const PlannedFunction &planned, TargetKind target) {
     object["name"] = parameter.name;
     parameters.push_back(std::move(object));
   }
-  for (unsigned index : llvm::seq(function.getNumResults()))
-    results.push_back(Slot::result(function, index).describe());
   for (const Site &site : planned.sites)
     sites.push_back(describe(site));
-  json::Value description = json::Object{
-      {"name", planned.info.name},       {"doc", planned.info.doc},
-      {"target", getTargetName(target)}, {"parameters", std::move(parameters)},
-      {"results", std::move(results)},   {"returns", describeReturns(function)},
-      {"sites", std::move(sites)}};
-  return llvm::formatv("{0}", description);
+  json::Object description{{"name", name},
+                           {"doc", planned.info.doc},
+                           {"target", getTargetName(target)},
+                           {"parameters", std::move(parameters)},
+                           {"sites", std::move(sites)}};
+
+  ArrayRef<Type> taken =
+      function.getArgumentTypes().drop_front(planned.info.parameters.size());
+  if (function->hasAttr(kBinderAttrName))
+    description["takes"] = describeWords(taken);
+  if (planned.part == PlannedFunction::Part::Binder) {
+    description["makes"] = describeWords(function.getResultTypes());
+  } else {
+    for (unsigned index : llvm::seq(function.getNumResults()))
+      results.push_back(Slot::result(function, index).describe());
+    description["returns"] = describeReturns(function);
+  }
+  description["results"] = std::move(results);
+  return llvm::formatv("{0}", json::Value(std::move(description)));
 }
 
 /// Makes a site of `dispatch`, and appends the variants that are new to
@@ -246,6 +273,7 @@ static Site readSite(DispatchOp dispatch, std::vector<func::FuncOp> &units) {
     site.variants.push_back(
         {name.str(), llvm::find(units, unit) - units.begin()});
   }
+  site.prepares = dispatch->hasAttr(kPreparesAttrName);
   if (DictionaryAttr declined = dispatch.getDeclinedAttr())
     for (NamedAttribute entry : declined)
       if (auto reason = dyn_cast<StringAttr>(entry.getValue()))
@@ -253,9 +281,10 @@ static Site readSite(DispatchOp dispatch, std::vector<func::FuncOp> &units) {
   return site;
 }
 
-PlannedFunction PlannedFunction::get(func::FuncOp function, TargetKind target) {
-  PlannedFunction planned{.info = getFunctionInfo(function),
-                          .units = {function}};
+PlannedFunction PlannedFunction::get(func::FuncOp function, StringRef name,
+                                     Part part, TargetKind target) {
+  PlannedFunction planned{
+      .info = getFunctionInfo(function), .units = {function}, .part = part};
   // A variant may hold choices of its own, so the list grows as it is read.
   for (size_t next = 0; next < planned.units.size(); ++next) {
     func::FuncOp unit = planned.units[next];
@@ -265,6 +294,6 @@ PlannedFunction PlannedFunction::get(func::FuncOp function, TargetKind target) {
       planned.sites[dispatch.getSite()] = readSite(dispatch, planned.units);
     });
   }
-  planned.description = describe(planned, target);
+  planned.description = describe(planned, name, target);
   return planned;
 }

@@ -40,7 +40,14 @@ struct Site {
   std::vector<Variant> variants;
   /// The family's other variants, each with the reason for its absence.
   std::vector<std::pair<std::string, std::string>> declined;
+  /// Whether it only prepares the variants of a later site.
+  bool prepares = false;
 };
+
+/// Whether the choices of `family` are the compiler's own, and not the user's.
+inline bool isInternal(llvm::StringRef family) {
+  return family.starts_with("_");
+}
 
 struct PlannedFunction {
   frontend::FunctionInfo info;
@@ -50,12 +57,18 @@ struct PlannedFunction {
   std::vector<mlir::func::FuncOp> units;
   std::vector<Site> sites;
 
-  /// Reads it from a module that the planning pipeline has produced.
-  static PlannedFunction get(mlir::func::FuncOp function, TargetKind target);
+  /// Binding splits a function into a binder and the rest.
+  enum class Part : uint8_t { Whole, Binder, Rest } part = Part::Whole;
+
+  /// Reads it from a module that the planning pipeline has produced. `name` is
+  /// what errors call it.
+  static PlannedFunction get(mlir::func::FuncOp function, llvm::StringRef name,
+                             Part part, TargetKind target);
 };
 
 struct Plan {
   mlir::OwningOpRef<mlir::ModuleOp> module;
+  /// The rest of a function is followed by its binder.
   std::vector<PlannedFunction> functions;
   std::vector<Remark> remarks;
 };

@@ -5,6 +5,7 @@
 #include "trigon/codegen/device/DeviceCode.h"
 #include "trigon/codegen/driver/Errors.h"
 #include "trigon/dialect/ir/TrigonOps.h"
+#include "trigon/passes/preparation/Marks.h"
 
 #include "mlir/IR/Remarks.h"
 #include "mlir/Parser/Parser.h"
@@ -223,6 +224,8 @@ Error Program::checkVariant(StringRef family, StringRef variant) {
 
   // An MLIR module may bring choices of its own.
   auto add = [&](auto choice) {
+    if (isInternal(choice.getFamily()))
+      return;
     std::vector<std::string> &names = families[choice.getFamily().str()];
     for (StringRef name :
          choice.getNames().template getAsValueRange<StringAttr>())
@@ -256,7 +259,35 @@ OwningOpRef<ModuleOp> Program::build(StringRef name,
   return module;
 }
 
-Expected<Plan> Program::plan(StringRef name, const TypeBindings &types) {
+/// Marks the parameters of `function` that `stages` bind.
+static Error markBound(func::FuncOp function, const Stages &stages) {
+  Builder builder(function.getContext());
+  SmallVector<std::string> names;
+  for (const auto &parameter : getFunctionInfo(function).parameters) {
+    // A name that comes from a position would change with it.
+    function.setArgAttr(names.size(), signature::kName,
+                        builder.getStringAttr(parameter.name));
+    names.push_back(parameter.name);
+  }
+  for (auto [stage, bound] : llvm::enumerate(stages)) {
+    if (bound.empty())
+      return makeError("name a parameter of '{0}' to bind", function.getName());
+    for (const std::string &name : bound) {
+      size_t number = llvm::find(names, name) - names.begin();
+      if (number == names.size())
+        return makeError("cannot bind '{0}': the parameters of '{1}' are: {2}",
+                         name, function.getName(), llvm::join(names, ", "));
+      if (function.getArgAttr(number, kBoundAttrName))
+        return makeError("cannot bind '{0}' twice", name);
+      function.setArgAttr(number, kBoundAttrName,
+                          builder.getI64IntegerAttr(int64_t(stage)));
+    }
+  }
+  return Error::success();
+}
+
+Expected<Plan> Program::plan(StringRef name, const TypeBindings &types,
+                             const Stages &stages) {
   if (!name.empty() || entries.empty())
     if (Error error = findEntry(name).takeError())
       return error;
@@ -264,22 +295,41 @@ Expected<Plan> Program::plan(StringRef name, const TypeBindings &types) {
   if (!plan.module)
     return takeDiagnostics();
   ModuleOp module = *plan.module;
-  if (!module->hasAttr(kPlannedFor))
+  SmallVector<StringRef> wanted;
+  for (const frontend::FunctionInfo &entry : entries)
+    if (name.empty() || entry.name == name)
+      wanted.push_back(entry.name);
+
+  bool isPlanned = module->hasAttr(kPlannedFor);
+  if (isPlanned && !stages.empty())
+    return makeError("cannot bind arguments in {0}, which is planned already",
+                     source.name);
+  if (!stages.empty())
+    for (StringRef entry : wanted)
+      if (Error error =
+              markBound(module.lookupSymbol<func::FuncOp>(entry), stages))
+        return error;
+  if (!isPlanned)
     if (Error error = run(buildPlanningPipeline, module, plan.remarks))
       return error;
   module->setAttr(kPlannedFor,
                   StringAttr::get(&context, getTargetName(target.kind)));
 
   DenseSet<Operation *> units;
-  for (const frontend::FunctionInfo &entry : entries) {
-    if (!name.empty() && entry.name != name)
-      continue;
-    PlannedFunction &function =
-        plan.functions.emplace_back(PlannedFunction::get(
-            module.lookupSymbol<func::FuncOp>(entry.name), target.kind));
-    units.insert_range(function.units);
-    for (func::FuncOp variant : llvm::drop_begin(function.units))
-      variant.setPrivate();
+  for (StringRef entry : wanted) {
+    using enum PlannedFunction::Part;
+    auto add = [&](func::FuncOp function, PlannedFunction::Part part) {
+      PlannedFunction &planned = plan.functions.emplace_back(
+          PlannedFunction::get(function, entry, part, target.kind));
+      units.insert_range(planned.units);
+      for (func::FuncOp variant : llvm::drop_begin(planned.units))
+        variant.setPrivate();
+    };
+    auto function = module.lookupSymbol<func::FuncOp>(entry);
+    auto binder = function->getAttrOfType<FlatSymbolRefAttr>(kBinderAttrName);
+    add(function, binder ? Rest : Whole);
+    if (binder)
+      add(module.lookupSymbol<func::FuncOp>(binder), Binder);
   }
   // Calls are inlined by now, so no other function is needed.
   for (auto function :

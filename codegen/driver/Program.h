@@ -17,6 +17,9 @@ using TypeBindings = llvm::StringMap<std::string>;
 llvm::Expected<TypeBindings>
 parseTypeBindings(llvm::ArrayRef<llvm::StringRef> texts);
 
+/// The names of the parameters that are bound, for each time that some were.
+using Stages = std::vector<std::vector<std::string>>;
+
 /// A parsed source, and the MLIR context in which it is compiled for one
 /// target. Not thread-safe; see Jit.
 class Program {
@@ -40,7 +43,9 @@ public:
   llvm::Error checkVariant(llvm::StringRef family, llvm::StringRef variant);
 
   /// Plans the entry `name`, or all of them if it is empty.
-  llvm::Expected<Plan> plan(llvm::StringRef name, const TypeBindings &types);
+  /// With `stages` it gives the binder of the last, and what is left after it.
+  llvm::Expected<Plan> plan(llvm::StringRef name, const TypeBindings &types,
+                            const Stages &stages = {});
 
   /// Lowers a module of units in place.
   llvm::Error lower(mlir::ModuleOp units, std::vector<Remark> &remarks);

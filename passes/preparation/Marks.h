@@ -9,7 +9,7 @@ namespace trigon {
 
 /// On an argument that is to be bound: the number of its stage.
 constexpr llvm::StringLiteral kBoundAttrName = "trigon.bound";
-/// On a function whose arguments were bound: the binder of the last stage.
+/// On a function that takes the results of a binder: that binder.
 constexpr llvm::StringLiteral kBinderAttrName = "trigon.binder";
 /// On the results of a binder, and on the last arguments of what takes them.
 constexpr llvm::StringLiteral kPreparedAttrName = "trigon.prepared";

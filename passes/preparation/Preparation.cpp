@@ -105,6 +105,8 @@ static void bindStage(func::FuncOp function, int64_t stage,
       b.getFunctionType(ValueRange(fixed).getTypes(), {}));
   symbols.insert(binder, function->getIterator());
   binder.setAllArgAttrs(attributes);
+  if (Attribute earlier = function->getDiscardableAttr(kBinderAttrName))
+    binder->setDiscardableAttr(kBinderAttrName, earlier);
   Block &body = *binder.addEntryBlock();
   for (auto [old, argument] : llvm::zip_equal(fixed, body.getArguments())) {
     argument.setLoc(old.getLoc());

@@ -6,7 +6,8 @@
 
 from . import _native
 from ._errors import CompileError, Error, VariantError
-from ._program import Function, Program, compile
+from ._function import Function
+from ._program import Program, compile
 
 __version__: str = _native.library.trigon_version().decode()
 

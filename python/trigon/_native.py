@@ -42,6 +42,7 @@ class Function(ctypes.Structure):
 
 
 _CALL = (c_int, c_void_p, POINTER(Function), POINTER(Value), POINTER(Value))
+_BIND = (c_int, c_void_p, POINTER(Function), c_char_p, POINTER(Value), POINTER(POINTER(Function)))
 
 # The result's type, and then the parameters'.
 _PROTOTYPES: dict[str, tuple[Any, ...]] = {
@@ -62,6 +63,9 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "trigon_context_report": (c_char_p, c_void_p),
     "trigon_call": _CALL,
     "trigon_call_interruptibly": _CALL,
+    "trigon_bind": _BIND,
+    "trigon_bind_interruptibly": _BIND,
+    "trigon_unbind": (None, POINTER(Function)),
 }
 
 

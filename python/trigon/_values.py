@@ -4,6 +4,7 @@ import ast
 import ctypes
 import inspect
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,8 +63,8 @@ class Argument:
 class Device:
     """The library, if any, whose CUDA arrays a call was given, and its current stream."""
 
-    def __init__(self, values: tuple[Any, ...]) -> None:
-        self.library: Any = None
+    def __init__(self, values: Iterable[Any], library: Any = None) -> None:
+        self.library = library
         self.stream: int | None = None
         for value in values:
             torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")

@@ -8,6 +8,7 @@ add_library(TrigonRuntime SHARED
   CudaDevice.cpp
   Fork.cpp
   Pool.cpp
+  Prepared.cpp
   Report.cpp
   Services.cpp
   Signature.cpp

@@ -1,5 +1,6 @@
 //===- Call.cpp - One call, from its arguments to its results -------------===//
 
+#include "trigon/runtime/core/Prepared.h"
 #include "trigon/runtime/core/Values.h"
 
 #include <cfenv>
@@ -22,32 +23,59 @@ private:
 };
 } // namespace
 
-static void applyForcedVariants(TrigonContext &context,
-                                const Signature &signature) {
-  for (const auto &[family, variant] : context.forced)
-    signature.checkForced(family, variant);
-  for (const Site &site : signature.sites) {
-    SiteRuns &runs = context.report.sites.emplace_back();
+static std::shared_ptr<const Signature>
+readSignature(TrigonContext &context, const TrigonFunction &function) {
+  if (function.abiVersion != TRIGON_ABI_VERSION)
+    fail(TRIGON_INVALID_ARGUMENT, "the function was compiled for version ",
+         function.abiVersion, " of Trigon's ABI, but this runtime has version ",
+         TRIGON_ABI_VERSION, "; build it again");
+  return context.signatureOf(function.description);
+}
+
+/// What an earlier binder has left in `function`; null if it takes nothing.
+static const TrigonPrepared *getPrepared(const TrigonFunction &function,
+                                         const Signature &signature) {
+  if (!signature.takes)
+    return nullptr;
+  if (!function.prepared || function.prepared->layout != *signature.takes)
+    fail(TRIGON_INVALID_ARGUMENT, "'", signature.name,
+         "' needs its bound arguments; call trigon_prepare first");
+  return function.prepared;
+}
+
+/// Only one variant was prepared, so no later call can force another.
+static void checkStillForced(const Choices &now, const Choices &whenBound) {
+  for (const auto &[family, variant] : now)
+    if (auto found = whenBound.find(family);
+        found == whenBound.end() || found->second != variant)
+      fail(TRIGON_VARIANT_ERROR, "cannot force ", family, "=", variant,
+           ": it was not forced when the arguments were bound");
+}
+
+static void applyForcedVariants(Report &report, const Choices &forced) {
+  for (const Site &site : report.signature->sites) {
+    SiteRuns &runs = report.sites.emplace_back();
     runs.runs.resize(site.variants.size());
-    if (auto found = context.forced.find(site.family);
-        found != context.forced.end())
+    if (auto found = forced.find(site.family); found != forced.end())
       runs.forced = site.find(found->second);
   }
 }
 
 /// Checks the arguments, and gives the GPU that holds any of them.
 static std::optional<int32_t> checkArguments(const Signature &signature,
-                                             const TrigonValue *arguments) {
+                                             const TrigonValue *arguments,
+                                             std::optional<int32_t> boundOn) {
   std::optional<int32_t> gpu;
   for (const ValueType &parameter : signature.parameters) {
     const TrigonTensor &tensor = (arguments++)->tensor;
     checkArgument(signature, parameter, tensor);
     if (tensor.device.type != TRIGON_DEVICE_CUDA)
       continue;
-    if (gpu && *gpu != tensor.device.id)
+    if (int32_t earlier = gpu.value_or(boundOn.value_or(tensor.device.id));
+        earlier != tensor.device.id)
       fail(TRIGON_INVALID_ARGUMENT, "argument '", parameter.name, "' of '",
            signature.name, "' is on GPU ", tensor.device.id,
-           ", but an earlier one is on GPU ", *gpu);
+           ", but an earlier one is on GPU ", earlier);
     gpu = tensor.device.id;
   }
   return gpu;
@@ -68,42 +96,105 @@ static void enterTarget(TrigonContext &context, TargetKind target,
   }
 }
 
-static void run(TrigonContext &context, const TrigonFunction &function,
-                const TrigonValue *arguments, TrigonValue *results) {
-  if (function.abiVersion != TRIGON_ABI_VERSION)
-    fail(TRIGON_INVALID_ARGUMENT, "the function was compiled for version ",
-         function.abiVersion, " of Trigon's ABI, but this runtime has version ",
-         TRIGON_ABI_VERSION, "; build it again");
-  context.report.signature = context.signatureOf(function.description);
+namespace {
+/// A function's body, run as soon as this is made, and what it has left.
+struct Body {
+  /// `sites` has every site at which a variant may be forced.
+  Body(TrigonContext &context, const TrigonFunction &function,
+       const TrigonValue *arguments, const Signature &sites);
+
+  const TrigonPrepared *earlier;
+  const Choices *forced;
+  bool wasGivenOnGpu;
+  std::vector<int64_t> frame;
+  /// The words of the results.
+  int64_t *words;
+};
+} // namespace
+
+Body::Body(TrigonContext &context, const TrigonFunction &function,
+           const TrigonValue *arguments, const Signature &sites) {
   const Signature &signature = *context.report.signature;
-  std::optional<int32_t> gpu = checkArguments(signature, arguments);
-  applyForcedVariants(context, signature);
-  enterTarget(context, signature.target, gpu);
+  earlier = getPrepared(function, signature);
+  std::optional<int32_t> boundOn = earlier ? earlier->gpu : std::nullopt;
+  std::optional<int32_t> gpu = checkArguments(signature, arguments, boundOn);
+  wasGivenOnGpu = gpu || (earlier && earlier->wasGivenOnGpu);
+
+  forced = earlier ? &earlier->forced : &context.forced;
+  if (earlier) {
+    checkStillForced(context.forced, *forced);
+    context.report.earlierChoices = earlier->choices;
+  } else {
+    for (const auto &[family, variant] : *forced)
+      sites.checkForced(family, variant);
+  }
+  applyForcedVariants(context.report, *forced);
+  enterTarget(context, signature.target, gpu ? gpu : boundOn);
 
   size_t frameWords = 0;
   for (const auto *types : {&signature.parameters, &signature.results})
     for (const ValueType &type : *types)
       frameWords += type.words();
-  std::vector<int64_t> frame(frameWords);
-  int64_t *words = frame.data();
+  for (const auto *layout : {&signature.takes, &signature.makes})
+    frameWords += *layout ? (*layout)->size() : 0;
+  frame.resize(frameWords);
+  words = frame.data();
   for (const ValueType &parameter : signature.parameters) {
-    passArgument(context, parameter, (arguments++)->tensor, words);
+    passArgument(context, parameter, (arguments++)->tensor,
+                 /*mayBorrow=*/!signature.makes, words);
     words += parameter.words();
+  }
+  if (earlier) {
+    earlier->pass(context, words);
+    words += earlier->layout.size();
   }
 
   context.runUnit(0, frame.data());
   context.checkRecord();
+}
+
+static void call(TrigonContext &context, const TrigonFunction &function,
+                 const TrigonValue *arguments, TrigonValue *results) {
+  context.report.signature = readSignature(context, function);
+  const Signature &signature = *context.report.signature;
+  if (signature.makes)
+    fail(TRIGON_INVALID_ARGUMENT, "the binder of '", signature.name,
+         "' is for trigon_prepare");
+  Body body(context, function, arguments, signature);
 
   std::vector<std::unique_ptr<Result>> owners;
   for (const ValueType &type : signature.results) {
-    owners.push_back(
-        std::make_unique<Result>(context, type, words, gpu.has_value()));
-    words += type.words();
+    owners.push_back(std::make_unique<Result>(context, type, body.words,
+                                              body.wasGivenOnGpu));
+    body.words += type.words();
   }
-  if (gpu)
+  if (body.wasGivenOnGpu)
     context.call->place.device->synchronize();
   for (std::unique_ptr<Result> &owner : owners)
     *results++ = Result::publish(std::move(owner));
+}
+
+static void prepare(TrigonContext &context, const TrigonFunction &binder,
+                    const TrigonValue *arguments, TrigonFunction &rest) {
+  Signature whole = *readSignature(context, rest);
+  context.report.signature = readSignature(context, binder);
+  const Signature &signature = *context.report.signature;
+  if (!signature.makes || signature.makes != whole.takes ||
+      signature.name != whole.name || signature.target != whole.target)
+    fail(TRIGON_INVALID_ARGUMENT, "this is not the binder of '", whole.name,
+         "'");
+  whole.sites.insert(whole.sites.end(), signature.sites.begin(),
+                     signature.sites.end());
+  Body body(context, binder, arguments, whole);
+
+  auto prepared =
+      std::make_unique<TrigonPrepared>(context, body.words, body.earlier);
+  if (signature.target == TargetKind::Cuda)
+    prepared->gpu = context.call->place.device->ordinal();
+  prepared->wasGivenOnGpu = body.wasGivenOnGpu;
+  prepared->forced = *body.forced;
+  prepared->choices = context.report.getChoices();
+  rest.prepared = prepared.release();
 }
 
 static void addUsage(Report &report, Pool::Usage usage) {
@@ -111,8 +202,11 @@ static void addUsage(Report &report, Pool::Usage usage) {
   report.peakBytes += static_cast<int64_t>(usage.peakBytes);
 }
 
-TrigonStatus trigon_call(TrigonContext *context, const TrigonFunction *function,
-                         const TrigonValue *arguments, TrigonValue *results) {
+/// Runs `work` as a call of `function`, and frees all that the call still
+/// holds.
+template <typename Work>
+static TrigonStatus runAsCall(TrigonContext *context,
+                              const TrigonFunction *function, Work &&work) {
   DefaultFloatingPoint floatingPoint;
   Report &report = context->report = {};
   context->reportText.clear();
@@ -124,7 +218,7 @@ TrigonStatus trigon_call(TrigonContext *context, const TrigonFunction *function,
   {
     Call call{function};
     context->call = &call;
-    context->guard([&] { run(*context, *function, arguments, results); });
+    context->guard(work);
     place = call.place;
     // Queued kernels may still be reading the caller's arrays.
     if (context->failed && place.device)
@@ -141,4 +235,18 @@ TrigonStatus trigon_call(TrigonContext *context, const TrigonFunction *function,
     report.deviceCounters = place.device->counters();
   }
   return context->error.status;
+}
+
+TrigonStatus trigon_call(TrigonContext *context, const TrigonFunction *function,
+                         const TrigonValue *arguments, TrigonValue *results) {
+  return runAsCall(context, function,
+                   [&] { call(*context, *function, arguments, results); });
+}
+
+TrigonStatus trigon_prepare(TrigonContext *context,
+                            const TrigonFunction *binder,
+                            const TrigonValue *arguments,
+                            TrigonFunction *rest) {
+  return runAsCall(context, binder,
+                   [&] { prepare(*context, *binder, arguments, *rest); });
 }

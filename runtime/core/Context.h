@@ -83,7 +83,7 @@ struct TrigonContext {
 
   std::shared_ptr<trigon::runtime::Workers> workers;
   std::shared_ptr<trigon::runtime::Pool> hostPool;
-  std::map<std::string, std::string> forced;
+  trigon::runtime::Choices forced;
   void *stream = nullptr;
   std::atomic<bool> cancelled = false;
 

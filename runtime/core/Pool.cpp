@@ -69,6 +69,7 @@ Buffer &Buffer::operator=(Buffer &&other) noexcept {
   std::swap(pool, other.pool);
   std::swap(array, other.array);
   std::swap(storage, other.storage);
+  std::swap(bytes, other.bytes);
   std::swap(capacity, other.capacity);
   std::swap(call, other.call);
   return *this;
@@ -109,6 +110,7 @@ Buffer Pool::allocate(size_t bytes) {
     fail(TRIGON_OUT_OF_MEMORY, "out of memory: cannot allocate ", bytes,
          " bytes");
   buffer.pool = shared_from_this();
+  buffer.bytes = bytes;
   {
     std::lock_guard lock(processMutex());
     buffer.call = call;

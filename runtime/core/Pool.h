@@ -21,13 +21,14 @@ public:
   ~Buffer();
 
   void *address() const { return array; }
+  size_t size() const { return bytes; }
 
 private:
   friend class Pool;
   std::shared_ptr<Pool> pool;
   void *array = nullptr;
   void *storage = nullptr;
-  size_t capacity = 0;
+  size_t bytes = 0, capacity = 0;
   uint64_t call = 0;
 };
 

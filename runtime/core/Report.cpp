@@ -6,33 +6,41 @@
 
 namespace trigon::runtime {
 
-std::string Report::toJson() const {
-  using nlohmann::json;
-  json choices = json::object(), ran = json::array();
+Choices Report::getChoices() const {
+  Choices choices;
   std::map<std::string, Counters> runsByFamily;
   for (size_t number = 0; number < sites.size(); ++number) {
     const Site &site = signature->sites[number];
     const auto &[forced, runs] = sites[number];
     if (forced)
       choices[site.family] = site.variants[*forced].name;
-    for (size_t variant = 0; variant < runs.size(); ++variant) {
-      if (runs[variant] == 0)
-        continue;
-      const std::string &name = site.variants[variant].name;
-      runsByFamily[site.family][name] += runs[variant];
-      ran.push_back({{"site", number},
-                     {"variant", name},
-                     {"forced", forced.has_value()},
-                     {"runs", runs[variant]}});
-    }
+    for (size_t variant = 0; variant < runs.size(); ++variant)
+      if (runs[variant] != 0 && !site.isInternal())
+        runsByFamily[site.family][site.variants[variant].name] += runs[variant];
   }
   for (const auto &[family, runs] : runsByFamily)
-    if (!choices.contains(family) && !family.starts_with('_'))
-      choices[family] =
-          std::ranges::max_element(runs, {}, &Counters::value_type::second)
-              ->first;
+    choices.emplace(family, std::ranges::max_element(
+                                runs, {}, &Counters::value_type::second)
+                                ->first);
+  choices.insert(earlierChoices.begin(), earlierChoices.end());
+  return choices;
+}
 
-  json root = {{"choices", choices},
+std::string Report::toJson() const {
+  using nlohmann::json;
+  json ran = json::array();
+  for (size_t number = 0; number < sites.size(); ++number) {
+    const auto &[forced, runs] = sites[number];
+    for (size_t variant = 0; variant < runs.size(); ++variant)
+      if (runs[variant] != 0)
+        ran.push_back(
+            {{"site", number},
+             {"variant", signature->sites[number].variants[variant].name},
+             {"forced", forced.has_value()},
+             {"runs", runs[variant]}});
+  }
+
+  json root = {{"choices", getChoices()},
                {"sites", ran},
                {"pairs", pairs},
                {"pairs_visited", pairsVisited},

@@ -15,11 +15,15 @@ struct SiteRuns {
 };
 
 struct Report {
+  /// The forced variant of each family, or else the one that ran most often.
+  Choices getChoices() const;
   std::string toJson() const;
 
   /// Null if the call failed before its description was read.
   std::shared_ptr<const Signature> signature;
   std::vector<SiteRuns> sites;
+  /// Those of the binder, which stand where this call made none.
+  Choices earlierChoices;
   int64_t pairs = 0, pairsVisited = 0, pairsScored = 0;
   int64_t systemAllocations = 0, peakBytes = 0;
   int64_t launches = 0, readBacks = 0;

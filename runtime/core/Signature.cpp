@@ -102,6 +102,10 @@ Signature::Signature(const char *description) try : description(description) {
     parameters.push_back(parseValue(parameter));
   for (const json &result : root.at("results"))
     results.push_back(parseValue(result));
+  if (root.contains("takes"))
+    takes = root["takes"].get<WordLayout>();
+  if (root.contains("makes"))
+    makes = root["makes"].get<WordLayout>();
   for (const json &site : root.value("sites", json::array()))
     sites.push_back(parseSite(site));
 } catch (const json::exception &error) {
@@ -112,12 +116,14 @@ Signature::Signature(const char *description) try : description(description) {
 void Signature::checkForced(const std::string &family,
                             const std::string &variant) const {
   for (const Site &site : sites)
-    if (site.family == family && site.find(variant))
+    if (!site.isInternal() && site.family == family && site.find(variant))
       return;
 
   std::string refusal = concat("cannot force ", family, "=", variant, ": ");
   std::vector<std::string> families, variants;
   for (const Site &site : sites) {
+    if (site.isInternal())
+      continue;
     addOnce(families, site.family);
     if (site.family != family)
       continue;

@@ -48,7 +48,15 @@ struct Site {
   std::map<std::string, std::string> declined;
 
   std::optional<size_t> find(const std::string &variant) const;
+  /// Whether it is the compiler's own, which callers neither see nor force.
+  bool isInternal() const { return family.starts_with('_'); }
 };
+
+/// A variant for each of some families.
+using Choices = std::map<std::string, std::string>;
+
+/// For each of some words of a frame, whether it is an address.
+using WordLayout = std::vector<bool>;
 
 enum class TargetKind : uint8_t { Cpu, Cuda, CudaSim };
 
@@ -62,6 +70,7 @@ struct Signature {
   std::string name;
   TargetKind target = TargetKind::Cpu;
   std::vector<ValueType> parameters, results;
+  std::optional<WordLayout> takes, makes;
   std::vector<Site> sites;
 };
 

@@ -126,7 +126,7 @@ static Buffer packOnHost(TrigonContext &context, const TrigonTensor &tensor,
 }
 
 static void *placeArray(TrigonContext &context, const TrigonTensor &tensor,
-                        size_t elementBytes) {
+                        size_t elementBytes, bool mayBorrow) {
   Call &call = *context.call;
   auto keep = [&](Buffer buffer) {
     return call.staged.emplace_back(std::move(buffer)).address();
@@ -139,24 +139,29 @@ static void *placeArray(TrigonContext &context, const TrigonTensor &tensor,
   bool onDevice = tensor.device.type == TRIGON_DEVICE_CUDA;
   char *data = dataOf(tensor);
   bool aligned = reinterpret_cast<uintptr_t>(data) % elementBytes == 0;
-  if (isRowMajor(tensor) && aligned && onDevice == (device != nullptr))
+  bool fits = isRowMajor(tensor) && aligned && onDevice == (device != nullptr);
+  if (fits && mayBorrow)
     return data;
   if (!device)
     return keep(packOnHost(context, tensor, bytes));
 
+  void *copy = keep(call.place.pool->allocate(bytes));
+  if (fits) {
+    device->copy(copy, data, bytes);
+    return copy;
+  }
   Buffer packed;
   if (onDevice || !isRowMajor(tensor))
     packed = packOnHost(context, tensor, bytes);
-  void *copy = keep(call.place.pool->allocate(bytes));
   device->upload(copy, packed.address() ? packed.address() : data, bytes);
   return copy;
 }
 
 void passArgument(TrigonContext &context, const ValueType &parameter,
-                  const TrigonTensor &tensor, int64_t *words) {
+                  const TrigonTensor &tensor, bool mayBorrow, int64_t *words) {
   if (parameter.isArray) {
     words[0] = std::bit_cast<int64_t>(
-        placeArray(context, tensor, parameter.element.bytes()));
+        placeArray(context, tensor, parameter.element.bytes(), mayBorrow));
     std::ranges::copy(shapeOf(tensor), words + 1);
   } else if (parameter.element.code == TRIGON_BOOL) {
     *reinterpret_cast<bool *>(words) = *dataOf(tensor) != 0;

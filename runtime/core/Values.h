@@ -12,9 +12,10 @@ void checkArgument(const Signature &signature, const ValueType &parameter,
                    const TrigonTensor &tensor);
 
 /// Writes an argument to its words of a frame. An array is used in place if it
-/// is contiguous, aligned and in the target's memory, and else it is copied.
+/// may be borrowed, and is contiguous, aligned and in the target's memory. Else
+/// it is copied.
 void passArgument(TrigonContext &context, const ValueType &parameter,
-                  const TrigonTensor &tensor, int64_t *words);
+                  const TrigonTensor &tensor, bool mayBorrow, int64_t *words);
 
 /// The owner of one result.
 struct Result {

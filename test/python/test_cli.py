@@ -225,6 +225,14 @@ def test_a_library_is_called_from_c(trigon, target, source_dir, build_dir):
     call_from_c(source_dir, build_dir)
 
 
+def test_a_library_binds_an_argument(trigon, source_dir, build_dir):
+    trigon("build", "knn", "--bind", "points", "-o", "libknn.so")
+    compile_c(source_dir / "examples/bind_knn.c", build_dir, "./libknn.so")
+    assert execute("./a.out").splitlines() == ["point 2", "point 0", "point 1"]
+    for names, message in ("--bind x", "are: queries, points, k"), ("--bind k --bind k", "twice"):
+        assert message in trigon("build", "knn", *names.split(), "-o", "libknn.so", status=1)
+
+
 @pytest.mark.parametrize("kind", ["cpu", "cuda"])
 def test_a_library_needs_no_llvm(trigon, kind):
     trigon("build", "knn", "--target", kind, "-o", "libknn.so")

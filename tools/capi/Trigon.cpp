@@ -27,8 +27,24 @@ static const char *keep(std::string text) {
   return lastText.c_str();
 }
 
-static Jit &unwrap(const TrigonProgram *program) {
-  return *reinterpret_cast<Jit *>(const_cast<TrigonProgram *>(program));
+/// A program and the functions that are bound in it share its compiler.
+struct TrigonProgram {
+  std::shared_ptr<Jit> jit;
+};
+
+namespace {
+struct BoundFunction : TrigonFunction {
+  std::shared_ptr<Jit> jit;
+};
+} // namespace
+
+static Jit &unwrap(const TrigonProgram *program) { return *program->jit; }
+
+/// The nonempty items of a list such as "T=f64, U=i32", which may be null.
+static SmallVector<StringRef> splitList(const char *list) {
+  SmallVector<StringRef> items;
+  SplitString(list, items, ", ");
+  return items;
 }
 
 static TrigonProgram *create(Source source, const char *target,
@@ -41,7 +57,7 @@ static TrigonProgram *create(Source source, const char *target,
     return fail(jit.takeError());
   if (Error error = (*jit)->check())
     return fail(std::move(error));
-  return reinterpret_cast<TrigonProgram *>(jit->release());
+  return new TrigonProgram{std::move(*jit)};
 }
 
 const char *trigon_version() { return kVersion; }
@@ -64,9 +80,7 @@ TrigonProgram *trigon_program_create_standard(const char *name,
   return create(*source, target, cpu);
 }
 
-void trigon_program_destroy(TrigonProgram *program) {
-  delete reinterpret_cast<Jit *>(program);
-}
+void trigon_program_destroy(TrigonProgram *program) { delete program; }
 
 const char *trigon_program_describe(const TrigonProgram *program) {
   json::Array functions;
@@ -99,14 +113,49 @@ TrigonStatus trigon_program_check_variant(TrigonProgram *program,
 const TrigonFunction *trigon_program_function(TrigonProgram *program,
                                               const char *name,
                                               const char *types) {
-  SmallVector<StringRef> texts;
-  SplitString(types, texts, ", ");
-  Expected<TypeBindings> bindings = parseTypeBindings(texts);
+  Expected<TypeBindings> bindings = parseTypeBindings(splitList(types));
   if (!bindings)
     return fail(bindings.takeError());
   Expected<JitFunction &> function =
       unwrap(program).specialize(name, *bindings);
   return function ? function->get() : fail(function.takeError());
+}
+
+TrigonStatus trigon_bind(TrigonContext *context, const TrigonFunction *function,
+                         const char *names, const TrigonValue *arguments,
+                         const TrigonFunction **bound) {
+  *bound = nullptr;
+  if (!function->compiler) {
+    fail(makeError("a function from `trigon build` is bound by its --bind"));
+    return TRIGON_INVALID_ARGUMENT;
+  }
+  SmallVector<StringRef> given = splitList(names);
+  Expected<JitFunction &> split = static_cast<JitFunction *>(function->compiler)
+                                      ->bind({given.begin(), given.end()});
+  if (!split) {
+    fail(split.takeError());
+    return TRIGON_INVALID_ARGUMENT;
+  }
+
+  SmallVector<TrigonValue> ordered;
+  for (const frontend::ParameterInfo &parameter : split->getBound())
+    ordered.push_back(arguments[find(given, parameter.name) - given.begin()]);
+  TrigonFunction binder = *split->getBinder(), rest = *split->get();
+  binder.prepared = function->prepared;
+  TrigonStatus status = trigon_prepare(context, &binder, ordered.data(), &rest);
+  if (status == TRIGON_OK)
+    *bound = new BoundFunction{rest, split->getJit().shared_from_this()};
+  else
+    lastError = trigon_context_error(context);
+  return status;
+}
+
+void trigon_unbind(const TrigonFunction *bound) {
+  auto *function =
+      static_cast<BoundFunction *>(const_cast<TrigonFunction *>(bound));
+  if (function)
+    trigon_unprepare(function);
+  delete function;
 }
 
 const char *trigon_explain(const TrigonFunction *function, const char *report) {
@@ -115,10 +164,8 @@ const char *trigon_explain(const TrigonFunction *function, const char *report) {
   return keep(static_cast<JitFunction *>(function->compiler)->explain(report));
 }
 
-TrigonStatus trigon_call_interruptibly(TrigonContext *context,
-                                       const TrigonFunction *function,
-                                       const TrigonValue *arguments,
-                                       TrigonValue *results) {
+static TrigonStatus runInterruptibly(TrigonContext *context,
+                                     function_ref<TrigonStatus()> work) {
   static std::atomic<TrigonContext *> running;
   static volatile std::sig_atomic_t wasInterrupted;
   running = context;
@@ -129,9 +176,28 @@ TrigonStatus trigon_call_interruptibly(TrigonContext *context,
     trigon_context_cancel(running);
   };
   sigaction(SIGINT, &cancel, &previous);
-  TrigonStatus status = trigon_call(context, function, arguments, results);
+  TrigonStatus status = work();
   sigaction(SIGINT, &previous, nullptr);
   if (wasInterrupted)
     raise(SIGINT);
   return status;
+}
+
+TrigonStatus trigon_call_interruptibly(TrigonContext *context,
+                                       const TrigonFunction *function,
+                                       const TrigonValue *arguments,
+                                       TrigonValue *results) {
+  return runInterruptibly(context, [&] {
+    return trigon_call(context, function, arguments, results);
+  });
+}
+
+TrigonStatus trigon_bind_interruptibly(TrigonContext *context,
+                                       const TrigonFunction *function,
+                                       const char *names,
+                                       const TrigonValue *arguments,
+                                       const TrigonFunction **bound) {
+  return runInterruptibly(context, [&] {
+    return trigon_bind(context, function, names, arguments, bound);
+  });
 }

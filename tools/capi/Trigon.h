@@ -38,7 +38,8 @@ TrigonProgram *trigon_program_create(const char *source, size_t size,
 TrigonProgram *trigon_program_create_standard(const char *name,
                                               const char *target,
                                               const char *cpu);
-/// Frees the program and its functions, none of which may be running.
+/// Frees the program and its functions, none of which may be running. Those
+/// from `trigon_bind` live on.
 void trigon_program_destroy(TrigonProgram *program);
 
 /// The functions that can be called, as JSON:
@@ -63,16 +64,32 @@ const TrigonFunction *trigon_program_function(TrigonProgram *program,
                                               const char *name,
                                               const char *types);
 
-/// What the compiler decided for a function from `trigon_program_function`.
+/// Does, in `context`, all the work of `function` that depends only on the
+/// parameters `names`, such as "points,k", whose values are `arguments`. It
+/// keeps a copy of what it needs. `*bound` takes the other parameters, in any
+/// context and from many threads at once, and may be bound again. It keeps the
+/// variants that `context` forces now.
+TrigonStatus trigon_bind(TrigonContext *context, const TrigonFunction *function,
+                         const char *names, const TrigonValue *arguments,
+                         const TrigonFunction **bound);
+/// Frees a function from `trigon_bind`, which must not be running.
+void trigon_unbind(const TrigonFunction *bound);
+
+/// What the compiler decided for a function from this header.
 /// `report` is null, or what `trigon_context_report` gave after a call of it.
 const char *trigon_explain(const TrigonFunction *function, const char *report);
 
-/// As `trigon_call`, but SIGINT cancels the call before it goes on to the
-/// process's own handler. For one thread of the process only.
+/// As `trigon_call` and `trigon_bind`, but SIGINT cancels the work before it
+/// goes on to the process's own handler. For one thread of the process only.
 TrigonStatus trigon_call_interruptibly(TrigonContext *context,
                                        const TrigonFunction *function,
                                        const TrigonValue *arguments,
                                        TrigonValue *results);
+TrigonStatus trigon_bind_interruptibly(TrigonContext *context,
+                                       const TrigonFunction *function,
+                                       const char *names,
+                                       const TrigonValue *arguments,
+                                       const TrigonFunction **bound);
 
 #ifdef __cplusplus
 }

@@ -24,7 +24,8 @@ Error command::build(const Options &options) {
     if (Error error = program.checkVariant(family, variant))
       return asUsageError(std::move(error));
 
-  Expected<Plan> plan = program.plan(selection->function, options.types);
+  Expected<Plan> plan =
+      program.plan(selection->function, options.types, options.stages);
   if (!plan)
     return plan.takeError();
   for (const auto &[family, variant] : options.forced)

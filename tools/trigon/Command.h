@@ -32,6 +32,7 @@ struct Options {
   /// VARIANT by FAMILY.
   llvm::StringMap<std::string> forced;
   TypeBindings types;
+  Stages stages;
   Target target;
   OutputKind emit = OutputKind::Shared;
   int64_t threads = 0;

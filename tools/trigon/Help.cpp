@@ -20,6 +20,8 @@ Options:
   -o OUT                  run: an .npz, .npy or .csv file; without it, a preview
   --emit KIND             build: shared (a library and its C header; the
                           default), ptx, cubin, llvm or mlir
+  --bind NAME             build: do the work on this parameter in a function of
+                          its own, once for many calls
   --explain               Show what the compiler decided, and what ran
   --target TARGET         cpu (the default), cuda or cuda-sim
   --cpu NAME              LLVM's name for the processor, such as x86-64-v3

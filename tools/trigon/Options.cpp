@@ -45,6 +45,7 @@ static Expected<Words> splitWords(int argc, char **argv) {
       {"force", required_argument},
       {"type", required_argument},
       {"emit", required_argument},
+      {"bind", required_argument},
       {"profile", required_argument},
       {"inputs", required_argument},
       {}};
@@ -145,8 +146,11 @@ static Expected<Options> readOptions(const Words &words) {
   if (isBuild && !operands.empty())
     return makeError("'build' takes no arguments, but found '{0}'",
                      operands[0]);
-  if (!isBuild && words.has("emit"))
-    return makeError("--emit belongs to 'build'");
+  for (StringRef flag : {"emit", "bind"})
+    if (!isBuild && words.has(flag))
+      return makeError("--{0} belongs to 'build'", flag);
+  if (SmallVector<StringRef> names = words.flags.lookup("bind"); !names.empty())
+    options.stages.emplace_back(names.begin(), names.end());
 
   constexpr int64_t kMostThreads = 4096;
   if (StringRef threads = words.getLast("threads");

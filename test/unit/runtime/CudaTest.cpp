@@ -80,6 +80,36 @@ TEST_F(Cuda, DeviceArraysAreUsedInPlaceUnlessStrided) {
   EXPECT_THAT(result(), ElementsAre(3, 1));
 }
 
+TEST_F(Cuda, BoundArraysStayOnTheDevice) {
+  TrigonUnit keep = [](TrigonContext *, int64_t *frame) {
+    give(frame + 2, arrayAt(frame[0]), frame[1]);
+    return 0;
+  };
+  std::string common = R"({"name": "f", "target": "cuda", )";
+  std::string binding = common + R"("results": [], "makes": [true, false],
+      "parameters": [)" +
+                        vector + "]}";
+  std::string calling = common + R"("parameters": [], "takes": [true, false],
+      "results": [)" + vector +
+                        "]}";
+  TrigonFunction binder{TRIGON_ABI_VERSION, binding.c_str(), &keep};
+  TrigonFunction rest{TRIGON_ABI_VERSION, calling.c_str(), &keep};
+  EXPECT_EQ(trigon_call(context.get(), &rest, nullptr, results.data()),
+            TRIGON_INVALID_ARGUMENT);
+
+  Argument argument{data.data(), {3}, {}, TRIGON_DEVICE_CUDA};
+  TrigonValue value = argument.value();
+  ASSERT_EQ(trigon_prepare(context.get(), &binder, &value, &rest), TRIGON_OK);
+  data = {7, 7, 7};
+  context.reset(trigon_context_create(1));
+  ASSERT_EQ(trigon_call(context.get(), &rest, nullptr, results.data()),
+            TRIGON_OK);
+  EXPECT_THAT(result(), ElementsAre(0, 1, 2));
+  EXPECT_EQ(results[0].tensor.device.type, TRIGON_DEVICE_CUDA);
+  EXPECT_EQ(mockCuda.uploadedBytes, 2 * sizeof(TrigonRecord));
+  trigon_unprepare(&rest);
+}
+
 TEST_F(Cuda, ModulesAreKnownByTheirText) {
   increment({data.data(), {3}});
   increment({data.data(), {3}});
