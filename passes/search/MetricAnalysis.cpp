@@ -35,9 +35,7 @@ struct Monomial {
 
 class Recognizer {
 public:
-  explicit Recognizer(SearchOp search)
-      : search(search), region(search.getFormula()),
-        ofRows(findDependents(region, region.getArguments())) {}
+  explicit Recognizer(SearchOp search);
 
   /// Whether `value` is a known distance, which `metric` and `formula` tell.
   bool recognize(Value value);
@@ -66,6 +64,7 @@ private:
   SearchOp search;
   Region &region;
   llvm::SetVector<Value> ofRows;
+  bool areRowsWidened;
   size_t stepsLeft = 0;
 };
 } // namespace
@@ -84,6 +83,21 @@ static bool isWide(Value value) {
 static Value getTerm(FoldOp fold) {
   return skip<arith::ExtFOp>(fold.getBody().front().back().getOperand(0));
 }
+
+/// Whether `rows` are `f32` values in a wider type, as those of a `mean` are.
+static bool isWidened(Value rows) {
+  auto copy = rows.getDefiningOp<MapOp>();
+  if (!copy)
+    return false;
+  Value element = copy.getBody().front().back().getOperand(0);
+  return skip<arith::ExtFOp>(element).getType().isF32();
+}
+
+Recognizer::Recognizer(SearchOp search)
+    : search(search), region(search.getFormula()),
+      ofRows(findDependents(region, region.getArguments())),
+      areRowsWidened(isWidened(search.getQueries()) &&
+                     isWidened(search.getPoints())) {}
 
 Value Recognizer::getSource(Value value) const {
   Operation *op = value.getDefiningOp();
@@ -114,6 +128,8 @@ bool Recognizer::spansRows(FoldOp fold, Value subscript) const {
 }
 
 std::optional<Coordinate> Recognizer::matchCoordinate(Value value) const {
+  if (areRowsWidened && value.getType().isF32())
+    value = skip<arith::TruncFOp>(value);
   auto read = skip<arith::ExtFOp>(value).getDefiningOp<tensor::ExtractOp>();
   auto row = read ? dyn_cast<BlockArgument>(read.getTensor()) : nullptr;
   if (!row || row.getParentRegion() != &region ||

@@ -2,6 +2,7 @@
 
 #include "trigon/passes/search/Analysis.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -112,11 +113,20 @@ static Refusal selectExtreme(SearchOp &extreme, const Formula &formula) {
   return "";
 }
 
+static bool isNumber(Value value, int64_t number) {
+  return getConstantIntValue(value) == number || getConstant(value) == number;
+}
+
 /// The predicate that the score of `search` is, as 0 or 1 of any type, or null.
 static Value findPredicate(SearchOp search) {
   Value value = getYield(search)->getOperand(0);
   while (!value.getType().isInteger(1)) {
     Operation *op = value.getDefiningOp();
+    if (auto choice = dyn_cast_if_present<arith::SelectOp>(op))
+      return isNumber(choice.getTrueValue(), 1) &&
+                     isNumber(choice.getFalseValue(), 0)
+                 ? choice.getCondition()
+                 : nullptr;
     bool readsSign = isa_and_present<arith::ExtSIOp, arith::SIToFPOp>(op) &&
                      !op->getOperand(0).getType().isInteger(1);
     if (!readsSign && !isa_and_present<arith::ExtUIOp, arith::UIToFPOp>(op))

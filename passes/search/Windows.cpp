@@ -68,6 +68,8 @@ private:
   Value invertProduct(arith::MulFOp product, Cut cut);
   Value invertClamp(Operation *op, Value x, Scalar other, Cut cut);
   Value invertNonNegative(Value x, Cut cut, StringRef what);
+  Value invertChoice(arith::SelectOp choice,
+                     function_ref<Value(Value)> invertArm);
 
   Cut moveOutward(Cut cut, Type type, double error = kOpError);
   Value testNonNegative(Value number);
@@ -347,6 +349,18 @@ Value Inverter::invertFunction(Operation *op, Cut cut) {
              : invertNonNegative(x, cut, isRoot ? "the 'sqrt'" : "the 'log'");
 }
 
+Value Inverter::invertChoice(arith::SelectOp choice,
+                             function_ref<Value(Value)> invertArm) {
+  Value ifTrue = invertArm(choice.getTrueValue());
+  Value ifFalse = invertArm(choice.getFalseValue());
+  // If both arms meet the goal, the mask need not be read.
+  if (varies(choice.getTrueValue()) || varies(choice.getFalseValue()))
+    return both(ifTrue, ifFalse);
+  ifTrue = both(invertPredicate(choice.getCondition(), true), ifTrue);
+  ifFalse = both(invertPredicate(choice.getCondition(), false), ifFalse);
+  return either(ifTrue, ifFalse);
+}
+
 Value Inverter::invert(Value number, Cut cut) {
   if (--stepsLeft < 0)
     return refuse("the score is too long to be run backwards");
@@ -363,13 +377,8 @@ Value Inverter::invert(Value number, Cut cut) {
     return invert(op->getOperand(0), cut.opposite(-cut.place));
   if (isa<arith::ExtFOp>(op))
     return invert(op->getOperand(0), cut);
-  // If both arms pass, the mask need not be read.
-  if (auto choice = dyn_cast<arith::SelectOp>(op)) {
-    if (!varies(choice.getTrueValue()) && !varies(choice.getFalseValue()))
-      return refuse("the distance only chooses between two scores");
-    Value first = invert(choice.getTrueValue(), cut);
-    return both(first, invert(choice.getFalseValue(), cut));
-  }
+  if (auto choice = dyn_cast<arith::SelectOp>(op))
+    return invertChoice(choice, [&](Value arm) { return invert(arm, cut); });
   if (auto product = dyn_cast<arith::MulFOp>(op);
       product && varies(product.getLhs()) && varies(product.getRhs()))
     return invertProduct(product, cut);
@@ -419,18 +428,19 @@ Value Inverter::invertPredicate(Value predicate, bool truth) {
     return invertPredicate(op->getOperand(0), !truth);
   if (isa<arith::CmpIOp>(op))
     return refuse("the distance passes through an integer");
-  if (!isa<arith::AndIOp, arith::OrIOp, arith::SelectOp>(op))
+  if (auto choice = dyn_cast<arith::SelectOp>(op))
+    return invertChoice(choice,
+                        [&](Value arm) { return invertPredicate(arm, truth); });
+  if (!isa<arith::AndIOp, arith::OrIOp>(op))
     return refuse(op);
 
-  ValueRange arms = op->getOperands().take_back(2);
-  if (!varies(arms[0]) && !varies(arms[1]))
-    return refuse("the distance only chooses between two masks");
-  bool needsBoth = isa<arith::SelectOp>(op) || isa<arith::AndIOp>(op) == truth;
+  bool needsBoth = isa<arith::AndIOp>(op) == truth;
   // Where one arm is enough, a mask is left unread.
   auto invertArm = [&](Value arm) {
     return needsBoth || varies(arm) ? invertPredicate(arm, truth) : nullptr;
   };
-  Value first = invertArm(arms[0]), second = invertArm(arms[1]);
+  Value first = invertArm(op->getOperand(0));
+  Value second = invertArm(op->getOperand(1));
   return needsBoth ? both(first, second) : either(first, second);
 }
 
