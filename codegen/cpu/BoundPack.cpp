@@ -7,19 +7,15 @@ using namespace mlir;
 using namespace trigon;
 using namespace trigon::cpu;
 
-Value cpu::emitBoundPack(KernelBuilder &b, PackOp op, const Capabilities &cpu) {
-  Array points = b.array(op.getPoints());
-  ProductFormat format(b, op.getType(), points, cpu);
-  Value packed =
-      b.create<AllocOp>(op.getType(), format.handleLayout.getBytes().get());
-  Ptr handle = b.addressOf(packed);
-
+void cpu::packPanels(const ProductFormat &format, const Ptr &handle,
+                     const Val &places, bool isUnsigned,
+                     function_ref<RowEncoder::Source(Val)> getSource) {
+  KernelBuilder &b = format.b;
   Layout scratch(b);
-  RowEncoder encoder(format, handle, op.getIsUnsigned(), scratch);
+  RowEncoder encoder(format, isUnsigned, scratch);
   Layout::Field staging = scratch.add(b.f32, format.paddedSteps * format.lanes);
-  encoder.findCentre(points);
 
-  auto encodePoint = [&](const Ptr &point, const Ptr &words, const Ptr &place) {
+  auto encodePoint = [&](const RowEncoder::Source &point, const Ptr &words, const Ptr &place) {
     auto [summary, scale] =
         encoder.encode(point, words, false, format.getLargestCode());
     auto set = [&](Header row, const Val &value) {
@@ -34,22 +30,19 @@ Value cpu::emitBoundPack(KernelBuilder &b, PackOp op, const Capabilities &cpu) {
         format.bound.getNormTerm(summary, Direction::Largest));
   };
 
-  // The last panel is filled with copies of the last point.
-  Val count = points.extents[0], padded = roundUp(count, format.panelPoints);
   Val share = roundUp(kTaskSteps / (format.dimensions + kLanes) + 1,
                       format.panelPoints);
   b.parallelFor(
-      ceilDiv(padded, share), scratch.getBytes(), [&](Val task, Ptr bytes) {
+      ceilDiv(places, share), scratch.getBytes(), [&](Val task, Ptr bytes) {
         encoder.begin(bytes);
         Ptr staged = staging.in(bytes);
-        Val begin = task * share, end = min(begin + share, padded);
+        Val begin = task * share, end = min(begin + share, places);
         b.forRange(begin, end, format.lanes, [&](Val first) {
           Val inPanel = first & (format.panelPoints - 1);
           Ptr place = format.getPanel(handle, first - inPanel) + inPanel;
           b.forRange(0, format.lanes, [&](Val lane) {
-            Ptr point = points.row(min(first + lane, count - 1));
             Ptr words = staged + lane * format.paddedSteps;
-            encodePoint(point, words, place + lane);
+            encodePoint(getSource(first + lane), words, place + lane);
           });
           Ptr words = format.getWords(place);
           transposeRows(staged, format.paddedSteps, format.steps, format.lanes,
@@ -58,5 +51,25 @@ Value cpu::emitBoundPack(KernelBuilder &b, PackOp op, const Capabilities &cpu) {
                         });
         });
       });
+}
+
+Value cpu::emitBoundPack(KernelBuilder &b, PackOp op, const Capabilities &cpu) {
+  Array points = b.array(op.getPoints());
+  ProductFormat format(b, op.getType(), points, cpu);
+  Value packed =
+      b.create<AllocOp>(op.getType(), format.handleLayout.getBytes().get());
+  Ptr handle = b.addressOf(packed), centre = format.centre.in(handle);
+  Ptr errors = op.getErrors() ? b.array(op.getErrors()).data : Ptr();
+  Layout unused(b);
+  RowEncoder(format, op.getIsUnsigned(), unused).findCentre(points, centre);
+
+  // The last panel is filled with copies of the last point.
+  Val count = points.extents[0];
+  packPanels(format, handle, roundUp(count, format.panelPoints),
+             op.getIsUnsigned(), [&](Val place) -> RowEncoder::Source {
+               Val point = min(place, count - 1);
+               return {points.row(point), centre,
+                       errors.isNull() ? Val() : errors[point]};
+             });
   return packed;
 }

@@ -26,7 +26,7 @@ ProductFormat::ProductFormat(KernelBuilder &b, PackedType type,
                              const Array &points, const Capabilities &cpu)
     : b(b), isQuantized(type.getEncoding() == Encoding::Int8),
       byteProduct(cpu.byteProduct), lanes(cpu.getWordLanes()), tileRows(6),
-      tileVectors(cpu.vectorRegisters / 8), panelPoints(lanes * tileVectors),
+      tileVectors(getPanelPoints(cpu) / lanes), panelPoints(getPanelPoints(cpu)),
       dimensions(points.extents[1]), bound(b, type.getMetric(), dimensions),
       handleLayout(b) {
   Val needed = isQuantized ? ceilDiv(dimensions, kCodesPerStep) : dimensions;
@@ -39,7 +39,7 @@ ProductFormat::ProductFormat(KernelBuilder &b, PackedType type,
   paddedSteps = roundUp(steps, kLanes);
 
   centre = handleLayout.add(getDistanceType(points.getElementType()),
-                            roundUp(dimensions, kLanes));
+getCentreLength());
   Val padded = roundUp(points.extents[0], panelPoints);
   panels = handleLayout.add(
       b.f32, padded * (steps + llvm::to_underlying(Header::Size)));
@@ -68,9 +68,8 @@ static Val sumLanes(const Val &vector) {
 
 static Val larger(Val lhs, Val rhs) { return max(lhs, rhs); }
 
-RowEncoder::RowEncoder(const ProductFormat &format, const Ptr &handle,
-                       bool isUnsigned, Layout &scratch)
-    : format(format), b(format.b), centre(format.centre.in(handle)),
+RowEncoder::RowEncoder(const ProductFormat &format, bool isUnsigned, Layout &scratch)
+    : format(format), b(format.b),
       isUnsigned(isUnsigned),
       paddedDimensions(roundUp(format.steps * kCodesPerStep, kLanes)) {
   if (format.isQuantized)
@@ -87,7 +86,7 @@ void RowEncoder::begin(const Ptr &scratch) {
 
 void RowEncoder::read(const Ptr &row,
                       function_ref<void(Val, Val)> visit) const {
-  Type real = centre.getElementType();
+  Type real = format.centre.element;
   auto forEachVector = [&](function_ref<void(Val, Val)> body) {
     b.forVectors(0, format.dimensions, kLanes, [&](Val k, Val mask) {
       Val stored = row.load(k, kLanes, mask);
@@ -103,7 +102,7 @@ void RowEncoder::read(const Ptr &row,
 }
 
 /// The median of the means of three samples, which one wild row cannot move.
-void RowEncoder::findCentre(const Array &points) const {
+void RowEncoder::findCentre(const Array &points, const Ptr &centre) const {
   constexpr int64_t kSamples = 3, kMostSampleRows = 96;
   constexpr double kLargestCoordinate = 0x1p60;
   if (!format.bound.isCentred())
@@ -161,7 +160,7 @@ Val RowEncoder::findScale() const {
   return max(scale, kSmallestScale);
 }
 
-RowEncoder::Encoded RowEncoder::encode(const Ptr &row, const Ptr &words,
+RowEncoder::Encoded RowEncoder::encode(const Source &source, const Ptr &words,
                                        bool isNegated, int64_t offset) const {
   Type vector = KernelBuilder::lanesOf(b.f32, kLanes);
   Var squares = b.var(0, vector), errors = b.var(0, vector);
@@ -169,9 +168,9 @@ RowEncoder::Encoded RowEncoder::encode(const Ptr &row, const Ptr &words,
   if (!format.isQuantized)
     b.forRange(format.dimensions, format.steps,
                [&](Val k) { words.as(b.f32).store(k, 0); });
-  read(row, [&](Val k, Val x) {
+  read(source.row, [&](Val k, Val x) {
     if (format.bound.isCentred())
-      x = x - centre.load(k, kLanes);
+      x = x - source.centre.load(k, kLanes);
     x = (isNegated ? -x : x).to(b.f32);
     if (format.isQuantized)
       return framed.store(k, x);
@@ -193,5 +192,5 @@ RowEncoder::Encoded RowEncoder::encode(const Ptr &row, const Ptr &words,
     errors = fma(error, error, errors);
   });
   Val squaredNorm = sumLanes(squares);
-  return {format.bound.summarize(squaredNorm, sumLanes(errors)), scale};
+  return {format.bound.summarize(squaredNorm, sumLanes(errors), source.error), scale};
 }

@@ -27,6 +27,11 @@ struct ProductFormat {
   ProductFormat(KernelBuilder &b, PackedType type, const Array &points,
                 const Capabilities &cpu);
 
+  static int64_t getPanelPoints(const Capabilities &cpu) {
+    return cpu.getWordLanes() * (cpu.vectorRegisters / 8);
+  }
+  Val getCentreLength() const { return roundUp(dimensions, kLanes); }
+
   /// Whether sums are kept in 16 bits, two for each point.
   bool hasNarrowSums() const {
     return isQuantized && byteProduct == ByteProduct::Pairs;
@@ -64,6 +69,12 @@ struct ProductFormat {
 /// Turns rows into words, one at a time.
 class RowEncoder {
 public:
+  struct Source {
+    /// The centre has `getCentreLength` elements, the spare ones zero.
+    Ptr row, centre;
+    /// Null unless the row is a proxy.
+    Val error = {};
+  };
   struct Encoded {
     RowSummary summary;
     /// What a code of 1 stands for; null in `f32`.
@@ -71,15 +82,14 @@ public:
   };
 
   /// On the host. Takes its working memory from `scratch`.
-  RowEncoder(const ProductFormat &format, const Ptr &handle, bool isUnsigned,
-             Layout &scratch);
+  RowEncoder(const ProductFormat &format, bool isUnsigned, Layout &scratch);
 
   /// Sets the centre from a sample of the points.
-  void findCentre(const Array &points) const;
+  void findCentre(const Array &points, const Ptr &centre) const;
   /// Once in each task, before `encode`.
   void begin(const Ptr &scratch);
   /// Writes `paddedSteps` words. Codes get `offset` added.
-  Encoded encode(const Ptr &row, const Ptr &words, bool isNegated,
+  Encoded encode(const Source &source, const Ptr &words, bool isNegated,
                  int64_t offset) const;
 
 private:
@@ -91,12 +101,16 @@ private:
 
   const ProductFormat &format;
   KernelBuilder &b;
-  Ptr centre;
   bool isUnsigned;
   Val paddedDimensions;
   Layout::Field framedField;
   Ptr framed;
 };
+
+/// Fills the panels of `handle`, which have `places` places in all.
+void packPanels(const ProductFormat &format, const Ptr &handle,
+                const Val &places, bool isUnsigned,
+                llvm::function_ref<RowEncoder::Source(Val place)> getSource);
 
 } // namespace trigon::cpu
 

@@ -15,10 +15,6 @@ static Val addPairs(const Val &vector) {
   SmallVector<int64_t> positions[2];
   for (int64_t lane : llvm::seq(vector.getLanes()))
     positions[lane % 2].push_back(lane);
-  if (vector.getLanes() == 2) {
-    Val first = vector.lane(0);
-    return first + vector.lane(1);
-  }
   Val even = shuffleLanes(vector, vector, positions[0]);
   return even + shuffleLanes(vector, vector, positions[1]);
 }
@@ -29,23 +25,29 @@ Type ProductTile::getSumElement() const {
   return format.hasNarrowSums() ? b.i16 : b.i32;
 }
 
-void ProductTile::interleave(const Ptr &words, const Ptr &place) const {
+void ProductTile::finishQuery(const Ptr &words) const {
+  if (!format.isQuantized)
+    return;
+  // The sums start at minus what the offset of the points' codes will add.
+  Val offsets = b.typed(format.getLargestCode(), b.i8)
+                    .spread(4 * format.lanes)
+                    .bitcast(b.i32);
   b.forRange(0, format.segments, [&](Val segment) {
-    Ptr source = words.as(b.i32) + segment * format.segmentSteps;
-    Ptr target =
-        place.as(b.i32) + segment * (format.segmentSteps + 1) * format.tileRows;
-    Var codes = b.var(0, KernelBuilder::lanesOf(b.i32, 4));
-    b.forRange(0, format.segmentSteps, [&](Val step) {
-      Val word = source[step];
-      target.store((step + 1) * format.tileRows, word);
-      codes += word.bitcast(b.i8).to(b.i32);
+    Ptr codes = words.as(b.i32) + segment * format.segmentSteps;
+    Var sums =
+        b.var(b.typed(0, b.i32).spread(format.lanes).bitcast(getSumElement()));
+    b.forRange(0, format.segmentSteps, format.lanes, [&](Val step) {
+      Val mask = b.firstLanes(format.segmentSteps - step, format.lanes);
+      sums = multiplyAdd(sums, offsets, codes.load(step, format.lanes, mask));
     });
-    if (!format.isQuantized)
-      return target.store(0, 0);
-    // The sums start at minus what the offset of the points' codes will add.
-    Val starts = addPairs(codes) * -format.getLargestCode();
-    target.store(0, format.hasNarrowSums() ? starts.to(b.i16).bitcast(b.i32)
-                                           : addPairs(starts));
+    Val total = sums;
+    while (total.getLanes() > (format.hasNarrowSums() ? 2 : 1)) {
+      int64_t half = total.getLanes() / 2;
+      Val lower = half == 1 ? total.lane(0) : total.slice(0, half);
+      total = lower + (half == 1 ? total.lane(1) : total.slice(half, half));
+    }
+    words.as(b.i32).store(format.paddedSteps + segment,
+                          (-total).bitcast(b.i32));
   });
 }
 
@@ -86,27 +88,30 @@ Val ProductTile::multiplyAdd(Val sum, Val points, Val query) const {
   llvm_unreachable("unknown product");
 }
 
-void ProductTile::multiply(const Ptr &queries, const Ptr &panel,
+void ProductTile::multiply(ArrayRef<Ptr> queries, const Ptr &panel,
                            const Val &firstSegment, const Ptr &products,
                            KernelBuilder::Body eachStep) const {
-  int64_t lanes = format.lanes, rows = format.tileRows;
+  int64_t lanes = format.lanes;
   Type word = format.isQuantized ? b.i32 : b.f32;
   Val end = format.sliceSegments == 1
                 ? firstSegment + 1
                 : min(firstSegment + format.sliceSegments, format.segments);
   b.forRange(firstSegment, end, [&](Val segment) {
-    Ptr starts = queries.as(word) + segment * (format.segmentSteps + 1) * rows;
     Ptr points = format.getWords(panel).as(word) +
                  segment * format.segmentSteps * format.panelPoints;
     SmallVector<Var, 24> sums;
-    for (int64_t row : llvm::seq(rows))
+    SmallVector<Ptr> ofQueries;
+    for (const Ptr &query : queries) {
+      ofQueries.push_back(query.as(word) + segment * format.segmentSteps);
+      Val start = format.isQuantized
+                      ? query.as(word)[format.paddedSteps + segment]
+                      : b.typed(0, word);
       for (int64_t vector = 0; vector < format.tileVectors; ++vector)
-        sums.push_back(
-            b.var(starts[row].spread(lanes).bitcast(getSumElement())));
+        sums.push_back(b.var(start.spread(lanes).bitcast(getSumElement())));
+    }
 
     b.forRange(0, format.segmentSteps, [&](Val step) {
       Ptr ofPoints = (points + step * format.panelPoints).aligned(4 * lanes);
-      Ptr ofQueries = starts + (step + 1) * rows;
       SmallVector<Val> vectors;
       for (int64_t vector : llvm::seq(format.tileVectors))
         vectors.push_back(ofPoints.load(vector * lanes, lanes));
@@ -116,8 +121,8 @@ void ProductTile::multiply(const Ptr &queries, const Ptr &panel,
         for (int64_t line = 0; line < format.panelPoints; line += kLineWords)
           ofPoints.prefetch(kStepsAhead * format.panelPoints + line);
       Var *sum = sums.begin();
-      for (int64_t row : llvm::seq(rows)) {
-        Val query = ofQueries[row].spread(lanes);
+      for (const Ptr &ofQuery : ofQueries) {
+        Val query = ofQuery[step].spread(lanes);
         for (const Val &vector : vectors) {
           *sum = multiplyAdd(*sum, vector, query);
           ++sum;

@@ -7,22 +7,22 @@
 
 namespace trigon::cpu {
 
-/// The queries of a tile are interleaved word by word. Each segment begins with
-/// the words from which their sums start.
+/// A tile can take any queries, as each has its words to itself: those of its
+/// steps, and then one for each segment from which the sums start.
 class ProductTile {
 public:
   explicit ProductTile(const ProductFormat &format)
       : format(format), b(format.b) {}
 
   /// The words that each query takes.
-  Val getQueryWords() const { return format.steps + format.segments; }
-  /// Copies an encoded query to its place among those of a tile.
-  void interleave(const Ptr &words, const Ptr &place) const;
+  Val getQueryWords() const { return format.paddedSteps + format.segments; }
+  /// Adds the starts to a query that has been encoded.
+  void finishQuery(const Ptr &words) const;
 
   /// Multiplies the slice that begins at `firstSegment`. The last slice leaves
   /// a row of products for each query: `f32`, or `i32` if quantised.
   /// `eachStep` runs where the product has issue slots free.
-  void multiply(const Ptr &queries, const Ptr &panel, const Val &firstSegment,
+  void multiply(llvm::ArrayRef<Ptr> queries, const Ptr &panel, const Val &firstSegment,
                 const Ptr &products, KernelBuilder::Body eachStep) const;
 
 private:
