@@ -36,8 +36,21 @@ static func::FuncOp outline(Region &variant, const Twine &name,
   return unit;
 }
 
+/// One of `units` that can stand for `unit`, or null. A check's location is
+/// part of its message.
+static func::FuncOp findEqual(ArrayRef<func::FuncOp> units, func::FuncOp unit) {
+  const auto *equal = llvm::find_if(units, [&](func::FuncOp other) {
+    return other.getFunctionType() == unit.getFunctionType() &&
+           OperationEquivalence::isRegionEquivalentTo(
+               &other.getBody(), &unit.getBody(),
+               OperationEquivalence::IgnoreLocations);
+  });
+  return equal == units.end() || canFault(unit.getBody()) ? nullptr : *equal;
+}
+
 static void outlineVariants(func::FuncOp function, SymbolTable &symbols) {
   auto next = std::next(function->getIterator());
+  SmallVector<func::FuncOp> earlier;
   // Inner choices come first, and then move along with their variant.
   for (auto [site, choice] : llvm::enumerate(collect<ChoiceOp>(function))) {
     llvm::SetVector<Value> captured;
@@ -56,7 +69,14 @@ static void outlineVariants(func::FuncOp function, SymbolTable &symbols) {
                   function.getName() + "_" + choice.getFamily() + Twine(site) +
                       "_" + name,
                   arguments, constants);
-      units.push_back(FlatSymbolRefAttr::get(symbols.insert(unit, next)));
+      if (func::FuncOp equal = findEqual(earlier, unit)) {
+        unit.erase();
+        unit = equal;
+      } else {
+        symbols.insert(unit, next);
+        earlier.push_back(unit);
+      }
+      units.push_back(FlatSymbolRefAttr::get(unit));
     }
     IRRewriter rewriter(choice);
     DictionaryAttr marks = choice->getDiscardableAttrDictionary();

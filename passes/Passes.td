@@ -187,7 +187,7 @@ def OutlineVariantsPass : Trigon_Pass<"outline-variants"> {
     Moves each region of a `trigon.choice` to a private function, and calls them
     through `trigon.dispatch`, so that the JIT compiles only the variants that
     run. Constants are cloned, and other captured values become borrowed
-    arguments. It never declines.
+    arguments. Equal variants share a function. It never declines.
   }];
 }
 

@@ -15,7 +15,8 @@ void cpu::packPanels(const ProductFormat &format, const Ptr &handle,
   RowEncoder encoder(format, isUnsigned, scratch);
   Layout::Field staging = scratch.add(b.f32, format.paddedSteps * format.lanes);
 
-  auto encodePoint = [&](const RowEncoder::Source &point, const Ptr &words, const Ptr &place) {
+  auto encodePoint = [&](const RowEncoder::Source &point, const Ptr &words,
+                         const Ptr &place) {
     auto [summary, scale] =
         encoder.encode(point, words, false, format.getLargestCode());
     auto set = [&](Header row, const Val &value) {

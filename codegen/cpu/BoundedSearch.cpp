@@ -30,13 +30,13 @@ void cpu::emitBoundedSearch(KernelBuilder &b, SearchOp op,
       filter.encode(task, slot, format.centre.in(handle));
     });
     Var scored = b.var(0);
-    b.forRange(
-        task.firstColumn, task.endColumn, format.panelPoints, [&](Val first) {
-          Val points = min(task.endColumn - first, format.panelPoints);
-          scored += filter.visit({task, task.rows, points, first},
-                                 format.getPanel(handle, first),
-                                 first == task.firstColumn);
-        });
+    b.forRange(task.firstColumn, task.endColumn, format.panelPoints,
+               [&](Val first) {
+                 Val points = min(task.endColumn - first, format.panelPoints);
+                 scored += filter.visit({task, task.rows, points, first},
+                                        format.getPanel(handle, first),
+                                        first == task.firstColumn);
+               });
     search.countScored(scored);
   });
 }

@@ -7,6 +7,7 @@ trigon_library(TrigonCpu
   Map.cpp
   Panels.cpp
   PlainSearch.cpp
+  ProductFilter.cpp
   ProductFormat.cpp
   ProductTile.cpp
   Search.cpp
@@ -14,6 +15,9 @@ trigon_library(TrigonCpu
   Sink.cpp
   Sweep.cpp
   TiledSearch.cpp
+  Verifier.cpp
+  landmarks/GroupFormat.cpp
+  landmarks/LandmarkSearch.cpp
   sort/Candidates.cpp
   sort/Comparator.cpp
   sort/Compress.cpp

@@ -2,6 +2,7 @@
 
 #include "trigon/codegen/cpu/Kernels.h"
 #include "trigon/codegen/cpu/Emitters.h"
+#include "trigon/codegen/cpu/landmarks/Landmarks.h"
 #include "trigon/codegen/primitives/Primitives.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -17,7 +18,9 @@ static void emitPack(KernelBuilder &b, PackOp op, const Capabilities &cpu) {
 }
 
 static void emitSearch(KernelBuilder &b, SearchOp op, const Capabilities &cpu) {
-  if (!op.getPacked())
+  if (op.getBound<LandmarksOp>())
+    emitLandmarkSearch(b, op, cpu);
+  else if (!op.getPacked())
     emitPlainSearch(b, op, cpu);
   else if (op.getPacked().getType().getEncoding() == Encoding::Exact)
     emitTiledSearch(b, op, cpu);
@@ -44,7 +47,7 @@ LogicalResult cpu::emitKernels(ModuleOp module, const Target &target) {
   SmallVector<Operation *> arrayOps;
   module.walk([&](Operation *op) {
     if (isa<MapOp, ForAllOp, SweepOp, SearchOp, PackOp, ScanOp, HistogramOp,
-            GroupSumOp, SortOp>(op))
+            GroupSumOp, SortOp, GroupOp>(op))
       arrayOps.push_back(op);
   });
 
@@ -61,6 +64,9 @@ LogicalResult cpu::emitKernels(ModuleOp module, const Target &target) {
         .Case([&](SortOp sort) { emitSort(b, sort, cpu); })
         .Case([&](SearchOp search) { emitSearch(b, search, cpu); })
         .Case([&](PackOp pack) { emitPack(b, pack, cpu); })
+        .Case([&](GroupOp group) {
+          group.replaceAllUsesWith(emitGroup(b, group, cpu));
+        })
         .Default(
             [&](Operation *) { emitPrimitive(*createCpuExecutor(b), op); });
     b.releaseTemporaries();

@@ -25,7 +25,8 @@ ProductFilter::ProductFilter(Search &search, const Window &window, Grid &grid,
                              Verifier &verifier, const ProductFormat &format,
                              Layout &scratch)
     : b(search.b), verifier(verifier), format(format),
-      bound(b, getBoundMetric(search.op), window.dimensions), direction(window.direction), tile(format),
+      bound(b, getBoundMetric(search.op), window.dimensions),
+      direction(window.direction), tile(format),
       rows(b.array(BoundRows::get(search.op).queries)),
       encoder(format, BoundRows::get(search.op).isUnsigned, scratch),
       seeds(b.typed(0, b.index)) {
@@ -83,8 +84,8 @@ QueryTerms ProductFilter::getQueryTerms(const Val &slot, Direction side,
   Ptr query = getFields(slot);
   if (!format.isQuantized)
     return bound.getQueryTerms({query[kSquaredNorm], {}}, side, limit);
-  QueryTerms terms = bound.getQueryTerms(
-      {query[kSquaredNorm], query[kResidual]}, side, limit);
+  QueryTerms terms =
+      bound.getQueryTerms({query[kSquaredNorm], query[kResidual]}, side, limit);
   Val inverse = query[kInverseScale];
   return {terms.residualWeight * inverse, terms.normWeight * inverse,
           terms.threshold * inverse};
@@ -100,9 +101,9 @@ void ProductFilter::setTerms(const Task &task, const Val &slot) {
 }
 
 /// Only the norm's term is used in `f32`.
-ProductFilter::PointTerms
-ProductFilter::loadTerms(const Ptr &panel, Direction side,
-                         int64_t lanes) const {
+ProductFilter::PointTerms ProductFilter::loadTerms(const Ptr &panel,
+                                                   Direction side,
+                                                   int64_t lanes) const {
   auto load = [&](Header row) {
     return format.getHeader(panel, row).load(0, lanes);
   };
@@ -138,9 +139,8 @@ static Val getSlotInTile(const Visit &visit, const Val &position) {
 
 void ProductFilter::setAlive(const Visit &visit, const Val &position,
                              const Val &bits) const {
-  verifier.alive.store(position, visit.allowed.isNull()
-                                     ? bits
-                                     : bits & visit.allowed[position]);
+  verifier.alive.store(
+      position, visit.allowed.isNull() ? bits : bits & visit.allowed[position]);
 }
 
 void ProductFilter::testTile(const Visit &visit, const Val &first,

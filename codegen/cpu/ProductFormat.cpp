@@ -26,9 +26,9 @@ ProductFormat::ProductFormat(KernelBuilder &b, PackedType type,
                              const Array &points, const Capabilities &cpu)
     : b(b), isQuantized(type.getEncoding() == Encoding::Int8),
       byteProduct(cpu.byteProduct), lanes(cpu.getWordLanes()), tileRows(6),
-      tileVectors(getPanelPoints(cpu) / lanes), panelPoints(getPanelPoints(cpu)),
-      dimensions(points.extents[1]), bound(b, type.getMetric(), dimensions),
-      handleLayout(b) {
+      tileVectors(getPanelPoints(cpu) / lanes),
+      panelPoints(getPanelPoints(cpu)), dimensions(points.extents[1]),
+      bound(b, type.getMetric(), dimensions), handleLayout(b) {
   Val needed = isQuantized ? ceilDiv(dimensions, kCodesPerStep) : dimensions;
   int64_t sliceSteps = kSliceBytes / (4 * panelPoints);
   int64_t mostSteps = hasNarrowSums() ? kMostNarrowSteps : sliceSteps;
@@ -39,7 +39,7 @@ ProductFormat::ProductFormat(KernelBuilder &b, PackedType type,
   paddedSteps = roundUp(steps, kLanes);
 
   centre = handleLayout.add(getDistanceType(points.getElementType()),
-getCentreLength());
+                            getCentreLength());
   Val padded = roundUp(points.extents[0], panelPoints);
   panels = handleLayout.add(
       b.f32, padded * (steps + llvm::to_underlying(Header::Size)));
@@ -68,9 +68,9 @@ static Val sumLanes(const Val &vector) {
 
 static Val larger(Val lhs, Val rhs) { return max(lhs, rhs); }
 
-RowEncoder::RowEncoder(const ProductFormat &format, bool isUnsigned, Layout &scratch)
-    : format(format), b(format.b),
-      isUnsigned(isUnsigned),
+RowEncoder::RowEncoder(const ProductFormat &format, bool isUnsigned,
+                       Layout &scratch)
+    : format(format), b(format.b), isUnsigned(isUnsigned),
       paddedDimensions(roundUp(format.steps * kCodesPerStep, kLanes)) {
   if (format.isQuantized)
     framedField = scratch.add(b.f32, paddedDimensions);
@@ -192,5 +192,6 @@ RowEncoder::Encoded RowEncoder::encode(const Source &source, const Ptr &words,
     errors = fma(error, error, errors);
   });
   Val squaredNorm = sumLanes(squares);
-  return {format.bound.summarize(squaredNorm, sumLanes(errors), source.error), scale};
+  return {format.bound.summarize(squaredNorm, sumLanes(errors), source.error),
+          scale};
 }

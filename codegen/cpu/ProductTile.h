@@ -22,8 +22,9 @@ public:
   /// Multiplies the slice that begins at `firstSegment`. The last slice leaves
   /// a row of products for each query: `f32`, or `i32` if quantised.
   /// `eachStep` runs where the product has issue slots free.
-  void multiply(llvm::ArrayRef<Ptr> queries, const Ptr &panel, const Val &firstSegment,
-                const Ptr &products, KernelBuilder::Body eachStep) const;
+  void multiply(llvm::ArrayRef<Ptr> queries, const Ptr &panel,
+                const Val &firstSegment, const Ptr &products,
+                KernelBuilder::Body eachStep) const;
 
 private:
   mlir::Type getSumElement() const;

@@ -8,14 +8,15 @@ using namespace mlir;
 using namespace trigon;
 using namespace trigon::cpu;
 
-Search::Search(KernelBuilder &b, SearchOp op)
+Search::Search(KernelBuilder &b, SearchOp op, bool visitsAll)
     : b(b), op(op), evaluator(b, op), queries(b.array(op.getQueries())),
       points(b.array(op.getPoints())), dimensions(points.extents[1]),
       distanceType(op.getDistance().getType()) {
   if (op->hasAttr(kUncountedAttrName))
     return;
   Val pairs = b.wrap(op.getRows()) * b.wrap(op.getColumns());
-  b.callRuntime("trigon_rt_count_pairs", nullptr, {pairs, pairs});
+  b.callRuntime("trigon_rt_count_pairs", nullptr,
+                {pairs, visitsAll ? pairs : b.typed(0, b.index)});
   record = {b.callRuntime("trigon_rt_record", b.pointer), b.i64};
 }
 
@@ -77,6 +78,12 @@ void Search::offerAll(Sink &sink, const Stream &stream, Val first, Val end,
         {lanes, mask});
     sink.offer(stream, column, score[0], score[1], mask);
   });
+}
+
+void Search::countVisited(const Val &pairs) {
+  if (!record.isNull())
+    record.atomicAdd(offsetof(TrigonRecord, pairsVisited) / sizeof(int64_t),
+                     pairs);
 }
 
 void Search::countScored(const Val &pairs) {

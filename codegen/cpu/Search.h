@@ -10,7 +10,8 @@ namespace trigon::cpu {
 /// The operands of a search, and the steps from a pair to the sink.
 class Search {
 public:
-  Search(KernelBuilder &b, SearchOp op);
+  /// Unless it `visitsAll` pairs, the kernel counts those that it does.
+  Search(KernelBuilder &b, SearchOp op, bool visitsAll = true);
 
   SinkOperands getSinkOperands(const Capabilities &cpu);
   /// How many copies of the formula are worth running in lock step, at most.
@@ -23,7 +24,8 @@ public:
   /// Scores the columns from `first` up to `end`, whose distances are given.
   void offerAll(Sink &sink, const Stream &stream, Val first, Val end,
                 const Ptr &distances);
-  /// Adds to the report, inside a kernel.
+  /// Both add to the report, inside a kernel.
+  void countVisited(const Val &pairs);
   void countScored(const Val &pairs);
 
   KernelBuilder &b;
@@ -34,7 +36,7 @@ public:
   mlir::Type distanceType;
 
 private:
-  /// Null if an earlier search has counted the same pairs.
+  /// Null if the report leaves this search out.
   Ptr record;
 };
 

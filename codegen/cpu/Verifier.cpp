@@ -35,11 +35,10 @@ void Verifier::begin(const Task &task) {
   // A pair that is dropped stays false.
   b.forRange(0, task.rows, [&](Val slot) {
     Stream stream = task.getStream(slot);
-    b.forVectors(task.firstColumn, task.endColumn, kLanes,
-                 [&](Val column, Val mask) {
-                   sink.offer(stream, column, b.typed(0, b.i1).spread(kLanes),
-                              {}, mask);
-                 });
+    b.forVectors(
+        task.firstColumn, task.endColumn, kLanes, [&](Val column, Val mask) {
+          sink.offer(stream, column, b.typed(0, b.i1).spread(kLanes), {}, mask);
+        });
   });
 }
 
@@ -81,10 +80,11 @@ Val Verifier::applyMask(const Visit &visit, const Val &slot, const Val &bits) {
                    .to(b.getOpBuilder().getIntegerType(lanes));
     b.ifThen(some != 0, [&] {
       Val active = some.bitcast(b.i1);
-      Val keep = search.evaluator.evaluate(
-          score,
-          {row, visit.getColumns(place, lanes), b.typed(0, search.distanceType)},
-          {lanes, lanes == 1 ? Val() : active})[1];
+      Val keep =
+          search.evaluator.evaluate(score,
+                                    {row, visit.getColumns(place, lanes),
+                                     b.typed(0, search.distanceType)},
+                                    {lanes, lanes == 1 ? Val() : active})[1];
       kept = kept | maskBits(keep & active) << place;
     });
   });

@@ -61,8 +61,8 @@ static SearchOp findNearest(const SearchSite &site, Space space, Value rows,
   return nearest;
 }
 
-static Sorting sortAround(const SearchSite &site, Space space, Value rows,
-                          Value count, Value landmarks) {
+static Sorting buildSorting(const SearchSite &site, Space space, Value rows,
+                            Value count, Value landmarks) {
   ArrayBuilder &b = site.b;
   Type i64 = b.getI64Type();
   SearchOp nearest = findNearest(site, space, rows, count, landmarks);
@@ -92,6 +92,18 @@ static Sorting sortAround(const SearchSite &site, Space space, Value rows,
   auto offsets =
       ScanOp::create(b, bounds.getType(), sizes.getResult(0), bounds);
   return {order.getResult(0), offsets.getResult(0), lengths};
+}
+
+/// A unit of its own, so that points and queries share its code.
+static Sorting sortAround(const SearchSite &site, Space space, Value rows,
+                          Value count, Value landmarks) {
+  ChoiceOp unit = buildChoice(
+      site.b, "_sorting", {"by_landmark"}, site.b.index(0), [&](size_t) {
+        Sorting sorting = buildSorting(site, space, rows, count, landmarks);
+        return ArrayBuilder::Values{sorting.order, sorting.offsets,
+                                    sorting.lengths};
+      });
+  return {unit.getResult(0), unit.getResult(1), unit.getResult(2)};
 }
 
 void trigon::addLandmarks(const SearchSite &site, Value count) {

@@ -47,16 +47,13 @@ static void prepareDense(const SearchSite &site) {
   SearchOp search = site.front();
   bool isBounded =
       explainNoProduct(search).empty() && isProductMetric(search.getMetric());
-  isBounded &= !search.getBound<WindowOp>();
+  isBounded &= !site.forGpu || !search.getBound<WindowOp>();
   addProduct(site, isBounded ? Encoding::Float : Encoding::Exact);
 }
 
 static std::string declineQuantized(const SearchSite &site) {
   if (site.forGpu)
     return "the int8 bound has a kernel for the CPU only";
-  if (site.front().getBound<WindowOp>() ||
-      site.front().getMetric() == Metric::Haversine)
-    return "the int8 kernel takes neither a window nor proxies";
   return explainNoProduct(site.front());
 }
 
@@ -68,10 +65,7 @@ static void prepareQuantized(const SearchSite &site) {
 }
 
 static std::string declineLandmarks(const SearchSite &site) {
-  std::string reason = explainNoBound(site.front());
-  if (reason.empty() && !site.forGpu)
-    return "this target has no kernel for landmarks";
-  return reason;
+  return explainNoBound(site.front());
 }
 
 static void prepareLandmarks(const SearchSite &site) {

@@ -1,6 +1,7 @@
 //===- GroupFormat.cpp - Points in groups around landmarks ----------------===//
 
 #include "trigon/codegen/cpu/landmarks/GroupFormat.h"
+#include "trigon/codegen/cpu/landmarks/Landmarks.h"
 
 using namespace mlir;
 using namespace trigon;
@@ -182,6 +183,6 @@ Value GroupWriter::emit(const Capabilities &cpu) {
   return result;
 }
 
-Value cpu::emitGroup(KernelBuilder &b, Operation *op, const Capabilities &cpu) {
-  return GroupWriter(b, cast<GroupOp>(op)).emit(cpu);
+Value cpu::emitGroup(KernelBuilder &b, GroupOp op, const Capabilities &cpu) {
+  return GroupWriter(b, op).emit(cpu);
 }

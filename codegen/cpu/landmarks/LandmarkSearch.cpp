@@ -15,6 +15,7 @@
 
 #include "trigon/codegen/cpu/ProductFilter.h"
 #include "trigon/codegen/cpu/landmarks/GroupFormat.h"
+#include "trigon/codegen/cpu/landmarks/Landmarks.h"
 
 using namespace mlir;
 using namespace trigon;
@@ -117,9 +118,11 @@ SinkOperands LandmarkSearch::getSinkOperands(const Capabilities &cpu) {
 
 BlockShape LandmarkSearch::getBlockShape() {
   constexpr int64_t kLeastRows = 6, kMostRows = 256;
-  BlockShape shape = format.product
-                         ? ProductFilter::getBlockShape(*format.product)
-                         : BlockShape{1, {}, kMostRows, search.dimensions + 1};
+  BlockShape shape =
+      format.product
+          ? ProductFilter::getBlockShape(*format.product)
+          : BlockShape{
+                1, {}, b.typed(kMostRows, b.index), search.dimensions + 1};
   shape.leastRows = kLeastRows;
   shape.order = b.array(op.getOrder()).data;
   return shape;
@@ -235,7 +238,8 @@ Val LandmarkSearch::pickGroup(const Run &run) {
     firsts = select(rank < best, first.to(b.i32), firsts);
     best = min(rank, best);
   });
-  Val lowest = reduceLanes(best, [](Val lhs, Val rhs) { return min(lhs, rhs); });
+  Val lowest =
+      reduceLanes(best, [](Val lhs, Val rhs) { return min(lhs, rhs); });
   Val lane = countTrailingZeros(maskBits(best == lowest)).toIndex();
   return select(lowest < kDone, firsts.get().lane(lane).toIndex() + lane, -1);
 }
@@ -270,9 +274,9 @@ Val LandmarkSearch::enterGroup(const Run &run, const Val &group) {
   b.forRange(run.begin, run.end, kLanes, [&](Val first) {
     Val isOpen = b.firstLanes(run.end - first, kLanes);
     if (usesOwnLandmark) {
-      Band band =
-          bound.getBand(window.direction, between[group],
-                        ownLengths.load(first, kLanes), radii.load(first, kLanes));
+      Band band = bound.getBand(window.direction, between[group],
+                                ownLengths.load(first, kLanes),
+                                radii.load(first, kLanes));
       isOpen = isOpen & !excludesGroups(band, group, 1);
     }
     b.forEachBit(maskBits(isOpen), [&](Val lane) { enter(first + lane); });
@@ -329,8 +333,13 @@ void LandmarkSearch::visitPanel(const Task &task, const Val &entered,
   });
   *visited += inRange * points;
 
-  Visit visit{task,    inRange, points, {}, format.columns.in(handle) + firstPlace,
-              inPanel, filter ? allowed : verifier.alive};
+  Visit visit{task,
+              inRange,
+              points,
+              {},
+              format.columns.in(handle) + firstPlace,
+              inPanel,
+              filter ? allowed : verifier.alive};
   Var left = b.var(0);
   b.forRange(0, inRange, [&](Val position) {
     Val slot = visit.getSlot(position);
@@ -393,7 +402,8 @@ void LandmarkSearch::emit() {
       {&inGroup, scratch.add(b.i32, slots)},
       {&inPanel, scratch.add(b.i32, slots)},
       {&allowed,
-       scratch.add(b.getOpBuilder().getIntegerType(format.panelPoints), slots)}};
+       scratch.add(b.getOpBuilder().getIntegerType(format.panelPoints),
+                   slots)}};
   Ptr offsets = b.array(op.getOffsets()).data;
   Ptr lengths = b.array(op.getLengths()).data;
 
