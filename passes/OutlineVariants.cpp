@@ -51,6 +51,7 @@ static func::FuncOp findEqual(ArrayRef<func::FuncOp> units, func::FuncOp unit) {
 static void outlineVariants(func::FuncOp function, SymbolTable &symbols) {
   auto next = std::next(function->getIterator());
   SmallVector<func::FuncOp> earlier;
+  llvm::StringMap<int64_t> sitesOfFamily;
   // Inner choices come first, and then move along with their variant.
   for (auto [site, choice] : llvm::enumerate(collect<ChoiceOp>(function))) {
     llvm::SetVector<Value> captured;
@@ -60,14 +61,15 @@ static void outlineVariants(func::FuncOp function, SymbolTable &symbols) {
       (matchPattern(value, m_Constant()) ? constants : arguments)
           .push_back(value);
 
+    int64_t number = sitesOfFamily[choice.getFamily()]++;
     SmallVector<Attribute> units;
     for (auto [name, variant] :
          llvm::zip_equal(choice.getNames().getAsValueRange<StringAttr>(),
                          choice.getVariants())) {
       func::FuncOp unit =
           outline(variant,
-                  function.getName() + "_" + choice.getFamily() + Twine(site) +
-                      "_" + name,
+                  function.getName() + "_" + choice.getFamily() +
+                      Twine(number) + "_" + name,
                   arguments, constants);
       if (func::FuncOp equal = findEqual(earlier, unit)) {
         unit.erase();

@@ -17,7 +17,8 @@ void buildPlanningPasses(OpPassManager &pm,
   bool forGpu = options.gpu;
   pm.addPass(createNormalizePass());
   pm.addPass(createFusePass());
-  pm.addPass(createPlanSearchPass({forGpu, llvm::to_vector(without)}));
+  pm.addPass(createPlanSearchPass(
+      {.gpu = forGpu, .without = llvm::to_vector(without)}));
   pm.addPass(createCarryBoundsPass({forGpu}));
   pm.addPass(createSharePreparationPass());
   pm.addPass(createPlanSelectPass(options));

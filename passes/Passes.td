@@ -72,6 +72,8 @@ def PlanSearchPass : Trigon_Pass<"plan-search"> {
   }];
   let options = [
     GpuOption<"Offer only the variants that the GPU has">,
+    ListOption<"variants", "variants", "std::string",
+               "Offer only these beside `plain`, for a smaller library">,
     ListOption<"without", "without", "std::string",
                "Refinements of `landmarks` to leave out, for an ablation">
   ];

@@ -85,7 +85,8 @@ static void remarkBounds(SearchOp search) {
 }
 
 ChoiceOp trigon::offerVariants(const OpGroup &group, bool forGpu,
-                               Refinement without) {
+                               Refinement without,
+                               ArrayRef<std::string> wanted) {
   auto search = cast<SearchOp>(group.back());
   ArrayBuilder b(search);
   SearchSite site{b, search, forGpu, without};
@@ -94,7 +95,11 @@ ChoiceOp trigon::offerVariants(const OpGroup &group, bool forGpu,
   SmallVector<StringRef> names;
   NamedAttrList declined;
   for (const VariantInfo &info : getSearchVariants()) {
-    if (std::string reason = info.explainDeclined(site); !reason.empty()) {
+    bool isWanted = wanted.empty() || info.variant == SearchVariant::Plain ||
+                    llvm::is_contained(wanted, info.name);
+    std::string reason =
+        isWanted ? info.explainDeclined(site) : "it was left out of the plan";
+    if (!reason.empty()) {
       declined.set(info.name, b.getStringAttr(reason));
       continue;
     }
@@ -113,8 +118,8 @@ ChoiceOp trigon::offerVariants(const OpGroup &group, bool forGpu,
   return choice;
 }
 
-static void planSearches(func::FuncOp function, bool forGpu,
-                         Refinement without) {
+static void planSearches(func::FuncOp function, bool forGpu, Refinement without,
+                         ArrayRef<std::string> wanted) {
   for (SearchOp search : collect<SearchOp>(function))
     if (isUnplanned(search))
       analyzeSearch(search);
@@ -141,7 +146,7 @@ static void planSearches(func::FuncOp function, bool forGpu,
     }
     group.insert(search);
     remarkBounds(search);
-    offerVariants(group, forGpu, without);
+    offerVariants(group, forGpu, without, wanted);
   }
 }
 
@@ -165,7 +170,7 @@ struct PlanSearch : trigon::impl::PlanSearchPassBase<PlanSearch> {
       leftOut = leftOut | *refinement;
     }
     for (auto function : getOperation().getOps<func::FuncOp>()) {
-      planSearches(function, gpu, leftOut);
+      planSearches(function, gpu, leftOut, variants);
       simplify(function);
     }
   }

@@ -48,8 +48,10 @@ std::string explainNoBound(SearchOp search);
 std::string explainNoProduct(SearchOp search);
 
 /// Puts `group`, which ends in an analysed search, into a choice of variants.
+/// If any variants are `wanted`, only those join `plain`.
 ChoiceOp offerVariants(const OpGroup &group, bool forGpu,
-                       Refinement without = Refinement::None);
+                       Refinement without = Refinement::None,
+                       llvm::ArrayRef<std::string> wanted = {});
 
 /// The position in `offered` of the variant that is expected to be fastest.
 mlir::Value buildSearchRule(const SearchSite &site,

@@ -30,13 +30,37 @@ func.func @first(%x: f32, %rule: index) -> f32 {
 // Sites count from zero in each function, through nested choices.
 // CHECK-LABEL: func.func @second(
 // CHECK: trigon.dispatch "outer" site 1
-// CHECK: func.func private @second_outer1_only(
+// CHECK: func.func private @second_outer0_only(
 // CHECK-NEXT: trigon.dispatch "inner" site 0 prefer %arg0
 func.func @second(%rule: index) {
   trigon.choice "outer" prefer %rule
   variant "only" {
     trigon.choice "inner" prefer %rule
     variant "only" { trigon.yield }
+    trigon.yield
+  }
+  return
+}
+
+// Equal variants share a function, unless a check would lose its location.
+// CHECK-LABEL: func.func @third(
+// CHECK: [@third_same0_only]
+// CHECK: [@third_same0_only]
+// CHECK: [@third_checked0_only]
+// CHECK: [@third_checked1_only]
+func.func @third(%rule: index, %holds: i1) {
+  trigon.choice "same" prefer %rule
+  variant "only" { trigon.yield }
+  trigon.choice "same" prefer %rule
+  variant "only" { trigon.yield }
+  trigon.choice "checked" prefer %rule
+  variant "only" {
+    trigon.check %holds, "broken"
+    trigon.yield
+  }
+  trigon.choice "checked" prefer %rule
+  variant "only" {
+    trigon.check %holds, "broken"
     trigon.yield
   }
   return
