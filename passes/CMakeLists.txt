@@ -35,6 +35,7 @@ trigon_library(TrigonPasses
   search/Sphere.cpp
   search/Stages.cpp
   search/Thresholds.cpp
+  search/Tree.cpp
   search/Variants.cpp
   search/Windows.cpp
   LINK TrigonDialect)

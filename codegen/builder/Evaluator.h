@@ -49,13 +49,16 @@ struct RowStorage {
 };
 
 /// How a fold keeps its one order when the lanes are not otherwise in use.
-/// Inside another fold, or with several lanes, it is always `Serial`.
+/// Inside another fold, or with several lanes unless `Unrolled`, it is
+/// `Serial`.
 struct FoldSchedule {
   enum Kind : uint8_t {
     /// The accumulators are the lanes of a vector.
     Vector,
     /// One accumulator after the other, each with a stride of 16.
     Serial,
+    /// A variable for each accumulator, and no loop for up to 16 terms.
+    Unrolled,
     /// Sixteen threads that evaluate the same pair own one accumulator each.
     Shared,
   };

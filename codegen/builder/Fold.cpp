@@ -55,6 +55,30 @@ public:
     return llvm::map_to_vector(totals, std::mem_fn(&Var::get));
   }
 
+  /// Few terms reach only a corner of the tree, and get code of their own.
+  Values emitUnrolled() {
+    constexpr int64_t kFewTerms = 4;
+    SmallVector<Var> totals = startForLanes();
+    auto emitWith = [&](int64_t count) {
+      auto parts = llvm::map_to_vector(
+          llvm::seq(count), [&](int64_t) { return startForLanes(); });
+      if (count < kFoldAccumulators)
+        b.ifThen(extent > 0, [&] { addTerms(parts, b.typed(0, b.index)); });
+      else
+        b.forRange(0, extent, count, [&](Val k) { addTerms(parts, k); });
+      for (int64_t half = count / 2; half > 0; half /= 2)
+        for (int64_t low : llvm::seq(half))
+          for (auto [part, other] : llvm::zip(parts[low], parts[low + half]))
+            part = combine(op.getCombiner(), part, other);
+      for (auto [total, part] : llvm::zip(totals, parts.front()))
+        total = part.get();
+    };
+    b.ifThen(
+        extent <= kFewTerms, [&] { emitWith(kFewTerms); },
+        [&] { emitWith(kFoldAccumulators); });
+    return llvm::map_to_vector(totals, std::mem_fn(&Var::get));
+  }
+
   Values emitShared(const FoldSchedule &schedule) {
     Values totals = emitSerially(schedule.accumulator, kFoldAccumulators);
     for (int64_t bit = kFoldAccumulators / 2; bit > 0; bit /= 2)
@@ -78,6 +102,15 @@ private:
     return llvm::map_to_vector(frames, [&](Frame *frame) {
       return startOne(evaluator.varies(op, *frame) ? activity.lanes : 1);
     });
+  }
+
+  /// Gives each of `parts` one term, from `k` on, while there are any.
+  void addTerms(MutableArrayRef<SmallVector<Var>> parts, const Val &k) {
+    addTerm(parts.front(), k, activity, {});
+    if (parts.size() == 1)
+      return;
+    Val next = k + 1;
+    b.ifThen(next < extent, [&] { addTerms(parts.drop_front(), next); });
   }
 
   /// Lanes outside `termMask` keep their totals.
@@ -127,7 +160,9 @@ void Evaluator::emitFold(FoldOp op, Frames frames, const Activity &activity) {
   llvm::SaveAndRestore inner(schedule.kind, FoldSchedule::Serial);
   Fold fold(*this, op, frames, activity);
   Fold::Values totals;
-  if (activity.lanes > 1 || outer.kind == FoldSchedule::Serial)
+  if (outer.kind == FoldSchedule::Unrolled)
+    totals = fold.emitUnrolled();
+  else if (activity.lanes > 1 || outer.kind == FoldSchedule::Serial)
     totals = fold.emitSerially(b.typed(0, b.index), 1);
   else if (outer.kind == FoldSchedule::Vector)
     totals = fold.emitAsVector();

@@ -29,4 +29,9 @@ trigon_library(TrigonCpu
   sort/Select.cpp
   sort/Stream.cpp
   sort/WordSort.cpp
+  tree/Gauge.cpp
+  tree/Ranking.cpp
+  tree/Subdivide.cpp
+  tree/TreeFormat.cpp
+  tree/TreeSearch.cpp
   LINK TrigonBuilder TrigonPrimitives)

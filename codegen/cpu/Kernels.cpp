@@ -3,6 +3,7 @@
 #include "trigon/codegen/cpu/Kernels.h"
 #include "trigon/codegen/cpu/Emitters.h"
 #include "trigon/codegen/cpu/landmarks/Landmarks.h"
+#include "trigon/codegen/cpu/tree/Tree.h"
 #include "trigon/codegen/primitives/Primitives.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -20,6 +21,8 @@ static void emitPack(KernelBuilder &b, PackOp op, const Capabilities &cpu) {
 static void emitSearch(KernelBuilder &b, SearchOp op, const Capabilities &cpu) {
   if (op.getBound<LandmarksOp>())
     emitLandmarkSearch(b, op, cpu);
+  else if (op.getBound<TreeOp>())
+    emitTreeSearch(b, op, cpu);
   else if (!op.getPacked())
     emitPlainSearch(b, op, cpu);
   else if (op.getPacked().getType().getEncoding() == Encoding::Exact)
@@ -47,7 +50,7 @@ LogicalResult cpu::emitKernels(ModuleOp module, const Target &target) {
   SmallVector<Operation *> arrayOps;
   module.walk([&](Operation *op) {
     if (isa<MapOp, ForAllOp, SweepOp, SearchOp, PackOp, ScanOp, HistogramOp,
-            GroupSumOp, SortOp, GroupOp>(op))
+            GroupSumOp, SortOp, GroupOp, SubdivideOp>(op))
       arrayOps.push_back(op);
   });
 
@@ -66,6 +69,9 @@ LogicalResult cpu::emitKernels(ModuleOp module, const Target &target) {
         .Case([&](PackOp pack) { emitPack(b, pack, cpu); })
         .Case([&](GroupOp group) {
           group.replaceAllUsesWith(emitGroup(b, group, cpu));
+        })
+        .Case([&](SubdivideOp tree) {
+          tree.replaceAllUsesWith(emitSubdivide(b, tree, cpu));
         })
         .Default(
             [&](Operation *) { emitPrimitive(*createCpuExecutor(b), op); });

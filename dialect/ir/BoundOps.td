@@ -11,5 +11,6 @@
 include "trigon/dialect/ir/bounds/Facts.td"
 include "trigon/dialect/ir/bounds/Landmarks.td"
 include "trigon/dialect/ir/bounds/Preparation.td"
+include "trigon/dialect/ir/bounds/Tree.td"
 
 #endif // TRIGON_DIALECT_IR_BOUNDOPS_TD

@@ -28,4 +28,5 @@ trigon_library(TrigonDialect
   TrigonDialect.cpp
   Verification.cpp
   bounds/Facts.cpp
-  bounds/Landmarks.cpp)
+  bounds/Landmarks.cpp
+  bounds/Tree.cpp)

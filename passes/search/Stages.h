@@ -22,6 +22,11 @@ void addSphereProxies(const SearchSite &site);
 /// Groups the points and the queries around about `count` of the points.
 void addLandmarks(const SearchSite &site, mlir::Value count);
 
+/// Sorts the points, or their proxies on the sphere, into a k-d tree, and why
+/// the site cannot take one; that is empty if it can.
+void addTree(const SearchSite &site);
+std::string explainNoTree(const SearchSite &site);
+
 /// For a kernel that meets the columns in any order: makes a `count` or a
 /// `fill` take each row as one part. Its users see no change.
 void useOnePart(SearchOp search);

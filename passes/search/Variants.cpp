@@ -81,6 +81,7 @@ ArrayRef<VariantInfo> trigon::getSearchVariants() {
       {Dense, "dense", neverDeclined, prepareDense},
       {Quantized, "quantized", declineQuantized, prepareQuantized},
       {Landmarks, "landmarks", declineLandmarks, prepareLandmarks},
+      {Tree, "tree", explainNoTree, addTree},
   };
   return kVariants;
 }
