@@ -14,6 +14,7 @@ from .inputs import K
 
 # The elements of the block of distances that PyTorch holds at a time: 4 GiB.
 _BLOCK = 2**30
+_RATINGS = ["`dense` of peak", "Tensor cores"]
 
 
 def event_clock(job: Job) -> Timing:
@@ -57,6 +58,13 @@ def nominal_peak() -> float:
     return float(2e3 * lanes * attributes["MultiProcessorCount"] * attributes["ClockRate"])
 
 
+def rate_tensor_cores(contest: Contest) -> str:
+    quantized = contest.timings.get("quantized")
+    if quantized is None:
+        return "no `quantized`"
+    return f"{contest.timings['PyTorch'].seconds / quantized.seconds:.1f}x"
+
+
 def run(settings: Settings) -> None:
     import torch
 
@@ -75,6 +83,7 @@ def run(settings: Settings) -> None:
     workloads: dict[str, dict[str, tuple[inputs.Maker, int]]] = {
         "knn": {
             "Gaussian": (partial(gaussian, 10_000, 1_000_000, 128), K),
+            "Gaussian, wide": (partial(gaussian, 10_000, 200_000, 768), K),
             "One query": (partial(gaussian, 1, 1_000_000, 128), K),
             "Many queries": (partial(gaussian, 100_000, 10_000, 128), K),
             "Clustered self-join": (self_join, 20),
@@ -87,8 +96,9 @@ def run(settings: Settings) -> None:
         table = Table(
             settings,
             f"{program} on the GPU",
-            "The data is already on the device. `dense` is rated by one multiply-add a coordinate.",
-            ["Input", "m x n x d", "k", *contest.columns(["PyTorch"]), "`dense` of peak"],
+            "The data is already on the device. `dense` is rated by one multiply-add a coordinate. "
+            "The tensor cores are PyTorch's time over that of `quantized`.",
+            ["Input", "m x n x d", "k", *contest.columns(["PyTorch"]), *_RATINGS],
         )
         for name, (make, k) in rows.items():
             if not table.wants(name):
@@ -104,7 +114,14 @@ def run(settings: Settings) -> None:
             peer()  # Loads its kernels.
             cells = contest.run(name, arguments, truth, {"PyTorch": peer})
             share = contest.format_dense_share(2 * len(queries) * points.size / peak)
-            table.add(name, format_shape(queries, points), str(k), *cells, share)
+            table.add(
+                name,
+                format_shape(queries, points),
+                str(k),
+                *cells,
+                share,
+                rate_tensor_cores(contest),
+            )
 
 
 def count_in_simulator(settings: Settings) -> None:

@@ -163,11 +163,15 @@ SweepOp ArrayBuilder::sweep(Consumer consumer, ValueRange space,
 
 Value ArrayBuilder::countParts(Value rows, Value columns) {
   // Enough parts to busy every worker, but none too short to pay for its task.
-  constexpr int64_t kWantedTasks = 1024, kLeastColumns = 4 * kPartGranule;
-  Value one = index(1);
-  Value someRows = createOrFold<arith::MaxUIOp>(rows, one);
-  Value wanted = createOrFold<arith::DivUIOp>(index(kWantedTasks), someRows);
-  Value most = createOrFold<arith::DivUIOp>(columns, index(kLeastColumns));
-  return createOrFold<arith::MaxUIOp>(
-      createOrFold<arith::MinUIOp>(wanted, most), one);
+  // A GPU's tile takes 128 rows at once, so long rows are cut into many more.
+  constexpr std::array<std::pair<int64_t, int64_t>, 2> kTasksAndLeastColumns{
+      {{1 << 10, 4 * kPartGranule}, {1 << 16, 16 * kPartGranule}}};
+  Value parts = index(1), someRows = createOrFold<arith::MaxUIOp>(rows, parts);
+  for (auto [tasks, leastColumns] : kTasksAndLeastColumns) {
+    Value wanted = createOrFold<arith::DivUIOp>(index(tasks), someRows);
+    Value most = createOrFold<arith::DivUIOp>(columns, index(leastColumns));
+    parts = createOrFold<arith::MaxUIOp>(
+        createOrFold<arith::MinUIOp>(wanted, most), parts);
+  }
+  return parts;
 }

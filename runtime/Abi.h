@@ -101,6 +101,19 @@ int32_t trigon_rt_launch(TrigonContext *context, const TrigonKernel *kernel,
 int32_t trigon_rt_read_back(TrigonContext *context, void *host,
                             const void *device, int64_t bytes);
 
+typedef enum TrigonVerdict {
+  TRIGON_UNTESTED,
+  TRIGON_PASSED,
+  TRIGON_FAILED,
+} TrigonVerdict;
+
+/// How the GPU's tensor cores did in their self-test, which the call's report
+/// then says too.
+TrigonVerdict trigon_rt_tensor_verdict(TrigonContext *context);
+/// Reads back whether that test has `failed`, and remembers it for the device.
+int32_t trigon_rt_judge_tensor_cores(TrigonContext *context,
+                                     const uint8_t *failed);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,4 +1,5 @@
 trigon_library(TrigonDevice
   DeviceCode.cpp
   Nvptx.cpp
+  OldGpus.cpp
   Retarget.cpp)

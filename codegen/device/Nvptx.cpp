@@ -16,6 +16,14 @@ using namespace llvm;
 
 namespace trigon {
 
+/// 90 for sm_90a, and 0 for a name of another form.
+static unsigned getGpuNumber(StringRef gpu) {
+  unsigned number = 0;
+  if (gpu.consume_front("sm_"))
+    gpu.consumeInteger(10, number);
+  return number;
+}
+
 Expected<std::unique_ptr<TargetMachine>> createNvptxMachine(StringRef gpu) {
   static std::once_flag initialized;
   std::call_once(initialized, [] {
@@ -34,10 +42,8 @@ Expected<std::unique_ptr<TargetMachine>> createNvptxMachine(StringRef gpu) {
   constexpr unsigned oldestGpu = 70, newestGpuOfPtx80 = 90;
   std::unique_ptr<MCSubtargetInfo> info(
       target->createMCSubtargetInfo(triple, "", ""));
-  unsigned number = 0;
-  if (!info->isCPUStringValid(gpu) ||
-      gpu.drop_front(strlen("sm_")).consumeInteger(10, number) ||
-      number < oldestGpu)
+  unsigned number = getGpuNumber(gpu);
+  if (!info->isCPUStringValid(gpu) || number < oldestGpu)
     return createStringError("unknown GPU '" + gpu +
                              "'; expected sm_70 or later, such as sm_80 or "
                              "sm_90");
@@ -117,6 +123,8 @@ Error optimizeKernels(Module &module, TargetMachine &machine) {
       function.addFnAttr(Attribute::AlwaysInline);
     }
   }
+  if (getGpuNumber(machine.getTargetCPU()) < 80)
+    expandForOldGpus(module);
   scalarizeMaskedAccesses(module);
   // Accesses are merged here, and not only in the backend, so that the
   // simulator counts the requests that a GPU would see.

@@ -20,6 +20,10 @@ llvm::Error optimizeKernels(llvm::Module &module, llvm::TargetMachine &machine);
 /// Turns masked loads, stores, gathers and scatters into branches.
 void scalarizeMaskedAccesses(llvm::Module &module);
 
+/// Before sm_80, `mma.m16n8k32` becomes shuffles and `dp4a`, and `cp.async` a
+/// load and a store.
+void expandForOldGpus(llvm::Module &module);
+
 std::string emitPtx(llvm::Module &module, llvm::TargetMachine &machine);
 
 bool isKernel(const llvm::Function &function);

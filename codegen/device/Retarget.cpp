@@ -41,6 +41,9 @@ private:
   Value *shuffle(CallInst &call, StringRef name);
   Value *vote(CallInst &call, StringRef name);
   Value *blockBarrier(CallInst &call, StringRef name);
+  Value *matrixProduct(CallInst &call);
+  Value *byteProduct(CallInst &call);
+  Value *startCopy(CallInst &call);
   Value *meet(Meeting meeting, Value *mask, ArrayRef<Value *> operands);
 
   Value *field(size_t offset, Type *type) {
@@ -50,7 +53,7 @@ private:
 
   Function &kernel;
   IRBuilder<> b;
-  Value *thread = nullptr;
+  Value *thread = nullptr, *fragments = nullptr;
   uint32_t accessSites = 0, meetingSites = 0;
 };
 
@@ -249,6 +252,40 @@ Value *KernelRewriter::blockBarrier(CallInst &call, StringRef name) {
   return nullptr;
 }
 
+/// The instruction's operands, side by side, are the lane's Fragments.
+Value *KernelRewriter::matrixProduct(CallInst &call) {
+  Type *word = b.getInt32Ty();
+  if (!fragments) {
+    IRBuilder<>::InsertPointGuard guard(b);
+    b.SetInsertPointPastAllocas(call.getFunction());
+    fragments = b.CreateAlloca(ArrayType::get(word, call.arg_size()));
+  }
+  for (auto [position, operand] : enumerate(call.args()))
+    b.CreateStore(operand, b.CreateConstGEP1_64(word, fragments, position));
+  callHook(offsetof(SimulatedThread, multiply), b.getVoidTy(),
+           {b.getInt32(meetingSites++), fragments});
+  return b.CreateLoad(
+      call.getType(),
+      b.CreatePtrAdd(fragments, b.getInt64(offsetof(Fragments, c))));
+}
+
+Value *KernelRewriter::byteProduct(CallInst &call) {
+  auto widen = [&](unsigned operand) {
+    Value *bytes = b.CreateBitCast(call.getArgOperand(operand),
+                                   FixedVectorType::get(b.getInt8Ty(), 4));
+    return b.CreateSExt(bytes, FixedVectorType::get(b.getInt32Ty(), 4));
+  };
+  Value *left = widen(0), *products = b.CreateMul(left, widen(1));
+  return b.CreateAdd(b.CreateAddReduce(products), call.getArgOperand(2));
+}
+
+Value *KernelRewriter::startCopy(CallInst &call) {
+  return callHook(offsetof(SimulatedThread, startCopy), b.getVoidTy(),
+                  {b.CreatePtrToInt(call.getArgOperand(0), b.getInt64Ty()),
+                   b.CreatePtrToInt(call.getArgOperand(1), b.getInt64Ty()),
+                   b.getInt32(std::exchange(accessSites, accessSites + 2))});
+}
+
 /// Null for an intrinsic that the simulator lacks.
 Value *KernelRewriter::replaceIntrinsic(CallInst &call, StringRef name) {
   if (name.consume_front("read.ptx.sreg."))
@@ -265,6 +302,14 @@ Value *KernelRewriter::replaceIntrinsic(CallInst &call, StringRef name) {
     return b.CreateTrunc(
         meet(Meeting::MatchAny, call.getArgOperand(0), call.getArgOperand(1)),
         call.getType());
+  if (name == "mma.m16n8k32.row.col.s8")
+    return matrixProduct(call);
+  if (name == "idp4a.s.s")
+    return byteProduct(call);
+  if (name == "cp.async.ca.shared.global.16")
+    return startCopy(call);
+  if (name == "cp.async.wait.all")
+    return callHook(offsetof(SimulatedThread, awaitCopies), b.getVoidTy(), {});
   if (name.starts_with("membar."))
     return callHook(offsetof(SimulatedThread, fence), b.getVoidTy(), {});
   if (name == "sqrt.rn.f" || name == "sqrt.rn.d")

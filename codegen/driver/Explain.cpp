@@ -80,6 +80,8 @@ static void printCounters(raw_ostream &os, const json::Object &report) {
     os << formatv("pairs: {0:N}; visited: {1}; scored exactly: {2}\n", pairs,
                   share("pairs_visited"), share("pairs_scored"));
   }
+  if (std::optional<StringRef> verdict = report.getString("tensor_self_test"))
+    os << "the tensor cores " << *verdict << " their self-test\n";
   std::map<std::string, int64_t> others;
   for (const auto &[key, value] : report)
     if (std::optional<int64_t> count = value.getAsInteger();

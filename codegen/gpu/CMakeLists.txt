@@ -3,7 +3,6 @@ trigon_library(TrigonGpuBuilder
   LINK TrigonBuilder)
 
 trigon_library(TrigonGpu
-  BoundedSearch.cpp
   Kernels.cpp
   Merge.cpp
   Pairs.cpp
@@ -11,7 +10,6 @@ trigon_library(TrigonGpu
   Reduction.cpp
   RowConsumer.cpp
   Selection.cpp
-  StandIns.cpp
   Stream.cpp
   TiledSearch.cpp
   landmarks/Best.cpp
@@ -23,6 +21,13 @@ trigon_library(TrigonGpu
   landmarks/Scene.cpp
   landmarks/Sink.cpp
   landmarks/Walk.cpp
+  product/BoundedSearch.cpp
+  product/FloatProduct.cpp
+  product/SelfTest.cpp
+  product/Sieve.cpp
+  product/StandIns.cpp
+  product/Survivors.cpp
+  product/TensorProduct.cpp
   select/Digits.cpp
   select/Queues.cpp
   select/Radix.cpp

@@ -18,10 +18,18 @@ Thread::Thread(KernelBuilder &b, Val block, Val blocks, Val inBlock,
       lane(inBlock & (kWarpSize - 1)),
       warp(inBlock >> llvm::Log2_64(kWarpSize)), threads(threads), b(b) {}
 
+Thread Thread::getOpaque() const {
+  Val number = shuffle(inBlock.to(b.i32), lane).toUnsigned(b.index);
+  return {b, block, blocks, number % threads, threads};
+}
+
+static Type getPointerTo(KernelBuilder &b, NVVM::NVVMMemorySpace space) {
+  return LLVM::LLVMPointerType::get(b.pointer.getContext(),
+                                    static_cast<unsigned>(space));
+}
+
 Ptr Thread::shared(Type element, int64_t count) const {
-  auto type = LLVM::LLVMPointerType::get(
-      element.getContext(),
-      static_cast<unsigned>(NVVM::NVVMMemorySpace::Shared));
+  Type type = getPointerTo(b, NVVM::NVVMMemorySpace::Shared);
   Val bytes = b.typed(count * getStorageBytes(element), b.i32);
   Val array = b.make<LLVM::AllocaOp>(type, b.i8, bytes.get(), /*alignment=*/16);
   return {b.make<LLVM::AddrSpaceCastOp>(b.pointer, array.get()), element};
@@ -30,6 +38,25 @@ Ptr Thread::shared(Type element, int64_t count) const {
 void Thread::syncBlock() const { b.create<NVVM::Barrier0Op>(); }
 
 void Thread::syncWarp() const { b.create<NVVM::SyncWarpOp>(allLanes(b)); }
+
+Val Thread::anyInBlock(Val condition) const {
+  return b.intrinsic("llvm.nvvm.barrier.cta.red.or.aligned.all", b.i1,
+                     {b.typed(0, b.i32), condition});
+}
+
+void Thread::startCopy(const Ptr &shared, const Ptr &global) const {
+  auto cast = [&](const Ptr &pointer, NVVM::NVVMMemorySpace space) {
+    return b.make<LLVM::AddrSpaceCastOp>(getPointerTo(b, space),
+                                         pointer.getAddress().get());
+  };
+  b.intrinsic("llvm.nvvm.cp.async.ca.shared.global.16", {},
+              {cast(shared, NVVM::NVVMMemorySpace::Shared),
+               cast(global, NVVM::NVVMMemorySpace::Global)});
+}
+
+void Thread::awaitCopies() const {
+  b.intrinsic("llvm.nvvm.cp.async.wait.all", {}, {});
+}
 
 /// The instruction moves 32 bits.
 static Val exchange(NVVM::ShflKind kind, Val value, Val operand, Val members) {
@@ -77,8 +104,8 @@ Val Thread::countBelow(Val lanes) const {
   return popCount(lanes & b.make<NVVM::LaneMaskLtOp>(b.i32)).toIndex();
 }
 
-Val Thread::reduceWarp(Val value, Combine combine) const {
-  for (int64_t bit = 1; bit < kWarpSize; bit *= 2)
+Val Thread::reduceWarp(Val value, Combine combine, int64_t lanes) const {
+  for (int64_t bit = 1; bit < lanes; bit *= 2)
     value = combine(value, shuffleXor(value, bit));
   return value;
 }

@@ -31,11 +31,22 @@ public:
   Val inGrid() const { return block * threads + inBlock; }
   Val warpInGrid() const { return block * (threads / kWarpSize) + warp; }
 
+  /// This thread, by a number that the optimiser cannot see through. What a
+  /// rare path derives from it is not hoisted to hold registers in a hot loop.
+  Thread getOpaque() const;
+
   /// An uninitialised array that the block shares, aligned to 16 bytes.
   Ptr shared(mlir::Type element, int64_t count) const;
   /// Both wait for the others, and make their writes visible.
   void syncBlock() const;
   void syncWarp() const;
+  /// A `syncBlock` that tells whether `condition` holds in any thread.
+  Val anyInBlock(Val condition) const;
+
+  /// Starts to copy 16 aligned bytes from global to shared memory, past the
+  /// registers. They are this thread's write once it has called `awaitCopies`.
+  void startCopy(const Ptr &shared, const Ptr &global) const;
+  void awaitCopies() const;
 
   /// The value in lane `source`.
   Val shuffle(Val value, Val source) const;
@@ -52,8 +63,8 @@ public:
   Val countBelow(Val lanes) const;
 
   /// Combines neighbours, then pairs of them and so on, and gives every lane
-  /// the result. `combine` must be commutative.
-  Val reduceWarp(Val value, Combine combine) const;
+  /// the result for its run of `lanes`. `combine` must be commutative.
+  Val reduceWarp(Val value, Combine combine, int64_t lanes = kWarpSize) const;
   /// The combination of this lane's value and all below it.
   Val scanWarp(Val value, Combine combine) const;
 

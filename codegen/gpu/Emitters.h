@@ -15,7 +15,7 @@ void emitPlainSearch(KernelBuilder &b, SearchOp op);
 mlir::Value emitExactPack(KernelBuilder &b, PackOp op);
 void emitTiledSearch(KernelBuilder &b, SearchOp op);
 
-mlir::Value emitFloatPack(KernelBuilder &b, PackOp op);
+mlir::Value emitBoundPack(KernelBuilder &b, PackOp op);
 void emitBoundedSearch(KernelBuilder &b, SearchOp op);
 
 } // namespace trigon::cuda

@@ -51,7 +51,7 @@ static void emit(KernelBuilder &b, SortOp op) { emitSort(b, op); }
 
 static void emit(KernelBuilder &b, PackOp op) {
   bool isExact = op.getType().getEncoding() == Encoding::Exact;
-  op.replaceAllUsesWith(isExact ? emitExactPack(b, op) : emitFloatPack(b, op));
+  op.replaceAllUsesWith(isExact ? emitExactPack(b, op) : emitBoundPack(b, op));
 }
 
 static void emit(KernelBuilder &b, GroupOp op) {
@@ -72,19 +72,8 @@ static void emit(KernelBuilder &b, Operation *primitive) {
   emitPrimitive(*createGpuExecutor(b), primitive);
 }
 
-static LogicalResult verifyEmittable(Operation *op) {
-  for (Type type :
-       llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()))
-    if (auto packed = dyn_cast<PackedType>(type);
-        packed && packed.getEncoding() == Encoding::Int8)
-      return op->emitOpError("has no GPU kernel for points packed as int8");
-  return success();
-}
-
 LogicalResult emitKernels(ModuleOp module) {
-  WalkResult result = module.walk([&](Operation *op) -> WalkResult {
-    if (failed(verifyEmittable(op)))
-      return failure();
+  module.walk([&](Operation *op) {
     TypeSwitch<Operation *>(op)
         .Case<MapOp, ForAllOp, SweepOp, SortOp, PackOp, GroupOp, SearchOp,
               ScanOp, HistogramOp, GroupSumOp>([&](auto typed) {
@@ -93,9 +82,8 @@ LogicalResult emitKernels(ModuleOp module) {
           b.releaseTemporaries();
           op->erase();
         });
-    return success();
   });
-  return failure(result.wasInterrupted());
+  return success();
 }
 
 } // namespace trigon::cuda

@@ -63,13 +63,17 @@ SmallVector<Val> PairScorer::measure(const RowStorage &queryRows,
       [](const Evaluator::Results &results) { return results.front(); });
 }
 
-Slots PairScorer::measureColumns(const Val &row, ArrayRef<Val> columns,
+Slots PairScorer::measureColumns(ArrayRef<Val> rows, ArrayRef<Val> columns,
                                  const Val &depth,
                                  const FoldSchedule &schedule) {
-  Val query = row * depth;
+  // Replicas share what they load from equal addresses.
   SmallVector<Evaluator::Arguments> pairs;
-  for (const Val &column : columns)
+  Val query;
+  for (auto [number, column] : llvm::enumerate(columns)) {
+    if (number < rows.size())
+      query = rows[number] * depth;
     pairs.push_back({query, column * depth});
+  }
   return measure({queries.data, depth, op.getIsUnsigned()},
                  {points.data, depth, op.getIsUnsigned()}, pairs, schedule);
 }
@@ -100,16 +104,47 @@ void PairScorer::measureAll(const Thread &thread, const Val &row, Span &span) {
   span.values = Slots(distances.begin(), distances.end());
 }
 
+/// The lanes of this thread's half of its warp.
+static Val getHalf(const Thread &thread) {
+  Val first = thread.lane & kFoldAccumulators;
+  return ((1 << kFoldAccumulators) - 1) << first.to(first.getBuilder().i32);
+}
+
+/// Half a warp has a lane for each of a fold's accumulators, and so reads a row
+/// in whole sectors.
+static FoldSchedule shareFolds(const Thread &thread, const Val &half) {
+  return {FoldSchedule::Shared, thread.lane & (kFoldAccumulators - 1),
+          [&thread, half](Val value, int64_t bit) {
+            return thread.shuffleXor(value, bit, half);
+          }};
+}
+
+void PairScorer::measureListed(const Thread &thread, const Val &count,
+                               function_ref<std::pair<Val, Val>(Val)> getPair,
+                               const Ptr &distances) {
+  bool isShared = Evaluator::hasFold(op.getFormula());
+  int64_t lanes = isShared ? kFoldAccumulators : 1;
+  int64_t together = isShared ? kSlots : 1;
+  Val own = thread.lane / lanes * together;
+  b.forRange(0, count, kWarpSize / lanes * together, [&](Val first) {
+    first = first + own;
+    Slots rows, columns;
+    for (int64_t slot : llvm::seq(together))
+      std::tie(rows.emplace_back(), columns.emplace_back()) =
+          getPair(min(first + slot, count - 1));
+    Slots measured = measureColumns(rows, columns, points.extents[1],
+                                    shareFolds(thread, getHalf(thread)));
+    b.ifThen(thread.lane % lanes == 0, [&] {
+      for (auto [slot, distance] : llvm::enumerate(measured))
+        distances.store(first + slot, distance, first + slot < count);
+    });
+  });
+}
+
 void PairScorer::measureKept(const Thread &thread, const Val &row, Span &span) {
-  // Half a warp has a lane for each of a fold's accumulators, and so reads a
-  // row in whole sectors. It works through the columns of its own lanes.
-  Val accumulator = thread.lane & (kFoldAccumulators - 1);
-  Val firstLane = thread.lane - accumulator;
-  Val half = ((1 << kFoldAccumulators) - 1) << firstLane.to(b.i32);
-  FoldSchedule shared{FoldSchedule::Shared, accumulator,
-                      [&](Val value, int64_t bit) {
-                        return thread.shuffleXor(value, bit, half);
-                      }};
+  // Each half of the warp works through the columns of its own lanes.
+  Val half = getHalf(thread);
+  FoldSchedule shared = shareFolds(thread, half);
   SmallVector<Var> waiting, distances = declareDistances(b, op);
   for (const Val &kept : span.kept)
     waiting.push_back(b.var(thread.ballot(kept) & half));
@@ -138,7 +173,7 @@ void PairScorer::measureKept(const Thread &thread, const Val &row, Span &span) {
   span.values = Slots(distances.begin(), distances.end());
 }
 
-void PairScorer::score(const Val &row, Span &span) {
+void PairScorer::score(const Slots &rows, Span &span) {
   Region &region = op.getScore();
   evaluator.setFoldSchedule({FoldSchedule::Serial});
   Type type = region.front().getTerminator()->getOperand(0).getType();
@@ -147,7 +182,7 @@ void PairScorer::score(const Val &row, Span &span) {
     // A column that is not kept has no distance, and must not fail a check.
     b.ifThen(canFault(region) ? span.kept[slot] : b.typed(1, b.i1), [&] {
       Evaluator::Results results = evaluator.evaluate(
-          region, {row, span.columns[slot], span.values[slot]});
+          region, {rows[slot], span.columns[slot], span.values[slot]});
       value = results[0];
       kept = results[1] & span.kept[slot];
     });

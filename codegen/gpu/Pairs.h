@@ -22,6 +22,11 @@ public:
   void measureKept(const Thread &thread, const Val &row, Span &span);
   /// The same for a span that keeps all that it has.
   void measureAll(const Thread &thread, const Val &row, Span &span);
+  /// Writes the distances of `count` pairs, a positive number, of any rows and
+  /// columns.
+  void measureListed(const Thread &thread, const Val &count,
+                     llvm::function_ref<std::pair<Val, Val>(Val)> getPair,
+                     const Ptr &distances);
   /// The distances of pairs of rows, each by this thread alone. A row is its
   /// offset in its storage.
   llvm::SmallVector<Val>
@@ -29,7 +34,8 @@ public:
           llvm::ArrayRef<Evaluator::Arguments> pairs,
           const FoldSchedule &schedule = {FoldSchedule::Serial});
   /// Turns the span's distances into scores, and drops what is not kept.
-  void score(const Val &row, Span &span);
+  void score(const Val &row, Span &span) { score(Slots(kSlots, row), span); }
+  void score(const Slots &rows, Span &span);
 
   /// Reports, from the calling thread, pairs that reached the formula.
   void recordScored(const Val &pairs);
@@ -39,8 +45,9 @@ public:
   void recordVisited(const Val &pairs);
 
 private:
-  /// The distances of the columns from a query, whose rows are `depth` long.
-  Slots measureColumns(const Val &row, llvm::ArrayRef<Val> columns,
+  /// The distances of pairs of a query and a point, each `depth` long. One
+  /// row may stand for all.
+  Slots measureColumns(llvm::ArrayRef<Val> rows, llvm::ArrayRef<Val> columns,
                        const Val &depth, const FoldSchedule &schedule);
 
   KernelBuilder &b;

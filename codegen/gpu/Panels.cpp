@@ -6,6 +6,17 @@ using namespace mlir;
 
 namespace trigon::cuda {
 
+Val Panels::getRow(Order order, const Val &position) {
+  if (order == Natural)
+    return position;
+  Val lane = position / kSlots, slot = position % kSlots;
+  if (order == BySlot)
+    return lane + slot * kWarpSize;
+  constexpr int64_t lanes = kPanelRows / (2 * kSlots);
+  Val group = lane % lanes * 2;
+  return (group + lane / lanes) * kSlots + slot;
+}
+
 void Panels::pack(const Val &rows, Order order,
                   function_ref<Val(Val, Val)> element) const {
   // A block turns 32 coordinates of a panel in shared memory, so that both its
@@ -22,12 +33,8 @@ void Panels::pack(const Val &rows, Order order,
 
     b.ifThen(thread.lane < count, [&] {
       b.forRange(thread.warp, kPanelRows, kBlockWarps, [&](Val position) {
-        Val row = position;
-        if (order == BySlot) {
-          Val lane = position / kSlots;
-          row = lane + position % kSlots * kWarpSize;
-        }
-        row = min(firstRow + row, rows - 1);
+        Val row = firstRow + getRow(order, position);
+        row = min(row, rows - 1);
         Val value = element(row, firstK + thread.lane);
         turned.store(thread.lane * pitch + position, value);
       });

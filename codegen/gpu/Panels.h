@@ -17,7 +17,12 @@ struct Panels {
     Natural,
     /// Position 4 * lane + slot has the column that a Span has there.
     BySlot,
+    /// Positions 4 * lane + j and 64 more have columns 8 * lane + j and 4 more.
+    ByEights,
   };
+
+  /// The row of a panel that is at `position`.
+  static Val getRow(Order order, const Val &position);
 
   /// The elements of `rows` rows in whole panels.
   static Val getSize(const Val &rows, const Val &depth) {

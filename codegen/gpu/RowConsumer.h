@@ -83,8 +83,8 @@ public:
 
   /// The first state. It has no effect, so idle warps may ask for it too.
   virtual llvm::SmallVector<Var> start(const Segment &segment) { return {}; }
-  /// Spans come by rising column. One that keeps nothing may be left out, but
-  /// not of a reduction or a store.
+  /// Kept columns must rise, from lane to lane, slot to slot and span to span.
+  /// Only a reduction and a store need them all, and each in its place.
   virtual void take(const Thread &thread, const Segment &segment, State state,
                     const Span &span) = 0;
   virtual void finish(const Thread &thread, const Segment &segment,

@@ -137,7 +137,7 @@ void Selection::insert(const Thread &thread, const List &list, State state,
   };
 
   b.forRange(0, kSlots, [&](Val slot) {
-    Val offered = pick(span.values, slot);
+    Val offered = pick(span.values, slot), column = pick(span.columns, slot);
     Var isWaiting = b.var(pick(span.kept, slot)), waiting = b.var(0, b.i32);
     b.whileLoop(
         [&] {
@@ -148,7 +148,7 @@ void Selection::insert(const Thread &thread, const List &list, State state,
         [&] {
           Val source = countTrailingZeros(waiting).toIndex();
           insertOne({thread.shuffle(offered, source),
-                     span.first + slot * kWarpSize + source});
+                     thread.shuffle(column, source)});
           isWaiting = (thread.lane > source) & isWaiting;
         });
   });

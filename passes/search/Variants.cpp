@@ -47,13 +47,10 @@ static void prepareDense(const SearchSite &site) {
   SearchOp search = site.front();
   bool isBounded =
       explainNoProduct(search).empty() && isProductMetric(search.getMetric());
-  isBounded &= !site.forGpu || !search.getBound<WindowOp>();
   addProduct(site, isBounded ? Encoding::Float : Encoding::Exact);
 }
 
 static std::string declineQuantized(const SearchSite &site) {
-  if (site.forGpu)
-    return "the int8 bound has a kernel for the CPU only";
   return explainNoProduct(site.front());
 }
 

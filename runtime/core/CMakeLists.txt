@@ -10,6 +10,7 @@ add_library(TrigonRuntime SHARED
   Pool.cpp
   Prepared.cpp
   Report.cpp
+  SelfTest.cpp
   Services.cpp
   Signature.cpp
   Values.cpp

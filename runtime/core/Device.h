@@ -49,6 +49,8 @@ public:
   virtual int32_t ordinal() const { return 0; }
   /// What the device has measured since `beginCall`.
   virtual Counters counters() const { return {}; }
+
+  TrigonVerdict tensorVerdict = TRIGON_UNTESTED;
 };
 
 std::shared_ptr<Memory> hostMemory();

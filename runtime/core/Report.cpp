@@ -51,6 +51,9 @@ std::string Report::toJson() const {
     root["launches"] = launches;
     root["read_backs"] = readBacks;
   }
+  if (tensorVerdict != TRIGON_UNTESTED)
+    root["tensor_self_test"] =
+        tensorVerdict == TRIGON_PASSED ? "passed" : "failed";
   for (const auto &[name, count] : deviceCounters)
     root[name] = count;
   return root.dump();

@@ -27,6 +27,7 @@ struct Report {
   int64_t pairs = 0, pairsVisited = 0, pairsScored = 0;
   int64_t systemAllocations = 0, peakBytes = 0;
   int64_t launches = 0, readBacks = 0;
+  TrigonVerdict tensorVerdict = TRIGON_UNTESTED;
   Counters deviceCounters;
 };
 

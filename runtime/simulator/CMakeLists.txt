@@ -6,6 +6,7 @@ add_library(TrigonSimulator MODULE
   Hooks.cpp
   Multiprocessor.cpp
   Simulator.cpp
+  TensorCore.cpp
   Traffic.cpp)
 target_link_libraries(TrigonSimulator PRIVATE TrigonOptions Boost::context)
 target_compile_options(TrigonSimulator PRIVATE -O2 -fvisibility=hidden)

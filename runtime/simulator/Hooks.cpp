@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstdlib>
+#include <cstring>
 
 namespace trigon::simulator {
 
@@ -20,6 +21,8 @@ void Multiprocessor::threadMain(boost::context::detail::transfer_t from) {
                                   static_cast<void *>(self.launch->arguments)};
   self.launch->kernel.simulate(arguments.data());
   thread.state = State::Exited;
+  if (!thread.copies.empty())
+    self.note(thread, "exits without awaiting its asynchronous copies");
   self.abandon();
 }
 
@@ -70,6 +73,26 @@ SimulatedThread Multiprocessor::hooks() {
                          ", which leaves out its own lane");
     thread.owner->suspend();
     return thread.result;
+  };
+  hooks.multiply = [](SimulatedThread *caller, uint32_t site,
+                      Fragments *fragments) {
+    Thread &thread = *static_cast<Thread *>(caller);
+    if ((thread.thread | (warpSize - 1)) >= thread.threads) {
+      thread.owner->note(thread, "a matrix product needs a whole warp");
+      thread.owner->abandon();
+    }
+    thread.fragments = fragments;
+    thread.meet(caller, static_cast<uint32_t>(Meeting::MatrixProduct), site,
+                ~0U, 0, 0, 0);
+  };
+  hooks.startCopy = [](SimulatedThread *caller, uint64_t to, uint64_t from,
+                       uint32_t site) {
+    Thread &thread = *static_cast<Thread *>(caller);
+    thread.owner->startCopy(thread, to, from, site);
+  };
+  hooks.awaitCopies = [](SimulatedThread *caller) {
+    Thread &thread = *static_cast<Thread *>(caller);
+    thread.owner->awaitCopies(thread);
   };
   hooks.fence = [](SimulatedThread *caller) {
     Multiprocessor &self = *static_cast<Thread *>(caller)->owner;
@@ -137,6 +160,30 @@ void *Multiprocessor::access(Thread &thread, uint64_t address, uint64_t bytes,
   if (histories && !clock.hasRunOut())
     watch(thread, histories, offset, bytes, flags, isShared);
   return host;
+}
+
+/// A copy may land at any time until it is awaited. So it counts as a write at
+/// both ends of that time, and leaves garbage in between.
+void Multiprocessor::startCopy(Thread &thread, uint64_t to, uint64_t from,
+                               uint32_t site) {
+  Copy copy;
+  constexpr uint32_t bytes = sizeof copy.bytes;
+  std::memcpy(copy.bytes.data(), access(thread, from, bytes, bytes, 0, site),
+              bytes);
+  void *target = access(thread, to, bytes, bytes, Writes, site + 1);
+  std::memset(target, garbage, bytes);
+  copy.offset = static_cast<char *>(target) - shared.data();
+  thread.copies.push_back(copy);
+}
+
+void Multiprocessor::awaitCopies(Thread &thread) {
+  for (const auto &[offset, bytes] : thread.copies) {
+    if (!fenced && !clock.hasRunOut())
+      watch(thread, sharedHistories.data(), offset, bytes.size(), Writes,
+            /*shared=*/true);
+    std::ranges::copy(bytes, shared.begin() + offset);
+  }
+  thread.copies.clear();
 }
 
 void Multiprocessor::watch(Thread &thread, History *histories, int64_t offset,

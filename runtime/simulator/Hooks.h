@@ -27,6 +27,13 @@ enum class Meeting : uint8_t {
   ShuffleUp,
   ShuffleDown,
   ShuffleXor,
+  MatrixProduct,
+};
+
+/// One lane's registers of a MatrixProduct, which adds to `c` and may wrap.
+struct Fragments {
+  int8_t a[16], b[8];
+  uint32_t c[4];
 };
 
 struct SimulatedThread {
@@ -42,6 +49,13 @@ struct SimulatedThread {
   uint64_t (*meet)(SimulatedThread *, uint32_t meeting, uint32_t site,
                    uint32_t mask, uint32_t value, uint32_t lane,
                    uint32_t clamp);
+  /// Waits for the whole warp at a MatrixProduct.
+  void (*multiply)(SimulatedThread *, uint32_t site, Fragments *fragments);
+  /// Starts a copy of 16 bytes to shared memory. It has two access sites, from
+  /// `site` on, and is done when the thread awaits its copies.
+  void (*startCopy)(SimulatedThread *, uint64_t to, uint64_t from,
+                    uint32_t site);
+  void (*awaitCopies)(SimulatedThread *);
   void (*fence)(SimulatedThread *);
   void (*trap)(SimulatedThread *);
   uint32_t thread, block, threads, blocks;

@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "trigon/runtime/simulator/Multiprocessor.h"
+#include "trigon/runtime/simulator/TensorCore.h"
 
 #include <bit>
 #include <cstring>
@@ -18,6 +19,11 @@ using boost::context::detail::jump_fcontext;
 using boost::context::detail::make_fcontext;
 
 static uint32_t allLanes(size_t count) { return ~0U >> (warpSize - count); }
+
+/// Whether all threads must come to the very same instruction.
+static bool isAligned(Meeting meeting) {
+  return meeting == Meeting::BlockBarrier || meeting == Meeting::MatrixProduct;
+}
 
 Multiprocessor::Multiprocessor()
     : sharedHistories(maxSharedBytes / wordBytes) {}
@@ -47,6 +53,7 @@ void Multiprocessor::start(Thread &thread, uint32_t number, uint32_t block) {
   thread.threads = launch->threads;
   thread.blocks = launch->blocks;
   thread.state = State::Ready;
+  thread.copies.clear();
   // Stagger the stacks, or their tops would all share a few cache sets.
   size_t usable = stackBytes - (size_t{number % 64} * 576);
   thread.context = make_fcontext(thread.stack + usable, usable, threadMain);
@@ -99,14 +106,18 @@ bool Multiprocessor::advanceWarp(std::span<Thread> warp) {
   return moving;
 }
 
+bool Multiprocessor::Thread::meets(const Thread &other) const {
+  return state == State::Waiting && meeting == other.meeting &&
+         (isAligned(meeting) ? site == other.site : mask == other.mask);
+}
+
 bool Multiprocessor::completeMeeting(std::span<Thread> warp,
                                      const Thread &first) {
   uint32_t members = first.mask & allLanes(warp.size());
   uint32_t ballot = 0;
   for (uint32_t rest = members; rest != 0; rest &= rest - 1) {
     const Thread &member = warp[std::countr_zero(rest)];
-    if (member.state != State::Waiting || member.meeting != first.meeting ||
-        member.mask != first.mask)
+    if (!member.meets(first))
       return false;
     ballot |= member.value != 0 ? rest & -rest : 0;
   }
@@ -116,11 +127,20 @@ bool Multiprocessor::completeMeeting(std::span<Thread> warp,
         member.meeting == Meeting::Ballot ? ballot : resultOf(warp, member);
     member.state = State::Ready;
   }
-  if (members == allLanes(warp.size()))
+  if (first.meeting == Meeting::MatrixProduct)
+    completeProduct(warp);
+  else if (members == allLanes(warp.size()))
     clock.joinWarp(first.thread / warpSize);
   else
     clock.joinLanes(first.thread / warpSize, members);
   return true;
+}
+
+/// It orders no access to memory, so the clock does not hear of it.
+void Multiprocessor::completeProduct(std::span<Thread> warp) const {
+  std::array<Fragments *, warpSize> lanes;
+  std::ranges::transform(warp, lanes.begin(), &Thread::fragments);
+  multiplyFragments(lanes, launch->hasFaultyTensorCores);
 }
 
 /// As the PTX manual defines match.any.sync and shfl.sync.
@@ -163,13 +183,14 @@ uint64_t Multiprocessor::resultOf(std::span<const Thread> warp,
 }
 
 std::string Multiprocessor::describe(const Thread &thread) {
-  constexpr std::array names{"block barrier", "warp barrier",     "vote",
-                             "match",         "shuffle",          "shuffle up",
-                             "shuffle down",  "butterfly shuffle"};
+  constexpr std::array names{
+      "block barrier", "warp barrier",      "vote",
+      "match",         "shuffle",           "shuffle up",
+      "shuffle down",  "butterfly shuffle", "matrix product"};
   if (thread.state == State::Exited)
     return "has exited";
   const char *name = names[static_cast<size_t>(thread.meeting)];
-  if (thread.meeting == Meeting::BlockBarrier)
+  if (isAligned(thread.meeting))
     return runtime::concat("waits at ", name, " ", thread.site);
   return runtime::concat("waits at a ", name, " with mask 0x", std::hex,
                          thread.mask);
@@ -186,10 +207,7 @@ bool Multiprocessor::completeBarrier(std::span<Thread> block) {
     bool awaited =
         atBarrier || (other.thread / warpSize == first->thread / warpSize &&
                       (first->mask >> other.thread % warpSize & 1));
-    bool came =
-        other.state == State::Waiting && other.meeting == first->meeting &&
-        (atBarrier ? other.site == first->site : other.mask == first->mask);
-    if (awaited && !came) {
+    if (awaited && !other.meets(*first)) {
       note(*first, atBarrier ? "divergent barrier" : "divergent collective",
            ": it ", describe(*first), ", but thread ", other.thread, " ",
            describe(other));

@@ -22,6 +22,7 @@ struct Launch {
   uint32_t firstSerial;
   const GlobalMemory &memory;
   const std::atomic<bool> &cancelled;
+  bool hasFaultyTensorCores;
   /// Set at the first defect, since other blocks may wait for the broken one.
   std::atomic<bool> stopped = false;
   /// Fences order accesses in ways that the race check does not follow.
@@ -47,6 +48,12 @@ private:
   using Context = boost::context::detail::fcontext_t;
   enum class State : uint8_t { Ready, Waiting, Exited };
 
+  /// An asynchronous copy on its way to shared memory.
+  struct Copy {
+    int64_t offset;
+    std::array<char, 16> bytes;
+  };
+
   struct Thread : SimulatedThread {
     Multiprocessor *owner = nullptr;
     Context context = nullptr;
@@ -55,13 +62,19 @@ private:
     /// Where it waits, and with what.
     Meeting meeting = Meeting::BlockBarrier;
     uint32_t site = 0, mask = 0, value = 0, lane = 0, clamp = 0;
+    Fragments *fragments = nullptr;
     uint64_t result = 0;
+    std::vector<Copy> copies;
+
+    /// Whether it waits for the same thing as `other`.
+    bool meets(const Thread &other) const;
   };
 
   // On the scheduler's stack (Multiprocessor.cpp).
   void start(Thread &thread, uint32_t number, uint32_t block);
   bool advanceWarp(std::span<Thread> warp);
   bool completeMeeting(std::span<Thread> warp, const Thread &first);
+  void completeProduct(std::span<Thread> warp) const;
   bool completeBarrier(std::span<Thread> block);
   static uint64_t resultOf(std::span<const Thread> warp, const Thread &thread);
   static std::string describe(const Thread &thread);
@@ -72,6 +85,8 @@ private:
   void suspend();
   void *access(Thread &thread, uint64_t address, uint64_t bytes,
                uint32_t alignment, uint32_t flags, uint32_t site);
+  void startCopy(Thread &thread, uint64_t to, uint64_t from, uint32_t site);
+  void awaitCopies(Thread &thread);
   void watch(Thread &thread, History *histories, int64_t offset, uint64_t bytes,
              uint32_t flags, bool shared);
   void noteRace(Thread &thread, Race race, int64_t offset, bool writes,

@@ -3,6 +3,7 @@
 #include "trigon/runtime/simulator/Multiprocessor.h"
 
 #include <bit>
+#include <cstdlib>
 #include <cstring>
 
 namespace trigon::simulator {
@@ -77,6 +78,7 @@ private:
   }
 
   runtime::SimulatorHost host;
+  bool hasFaultyTensorCores = std::getenv("TRIGON_SIMULATE_FAULTY_MMA");
   GlobalMemory memory;
   std::vector<std::unique_ptr<Multiprocessor>> processors;
   uint32_t nextSerial = 1;
@@ -95,7 +97,8 @@ void Simulator::launch(const TrigonKernel &kernel, int64_t blocks,
                 static_cast<uint32_t>(threads),
                 nextSerial,
                 memory,
-                *host.cancelled};
+                *host.cancelled,
+                hasFaultyTensorCores};
   nextSerial += blocks;
 
   int64_t workers = std::min<int64_t>(blocks, std::ssize(processors));

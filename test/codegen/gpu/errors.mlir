@@ -1,12 +1,4 @@
-// RUN: trigon-opt %s --split-input-file --trigon-emit-kernels=target=cuda --verify-diagnostics
-
-func.func @quantized(%points: memref<?x?xf32, 1>) {
-  // expected-error @+1 {{has no GPU kernel for points packed as int8}}
-  %packed = trigon.pack %points : memref<?x?xf32, 1> -> !trigon.packed<int8, l2>
-  return
-}
-
-// -----
+// RUN: trigon-opt %s --trigon-emit-kernels=target=cuda --verify-diagnostics
 
 func.func @no_formula(%x: memref<?x?xf32, 1>, %out: memref<?xf32, 1>, %n: index) {
   %true = arith.constant true

@@ -239,6 +239,41 @@ TEST_F(Simulator, ReportsGlobalRacesButNotNeighbouringBytes) {
       "");
 }
 
+TEST_F(Simulator, MultipliesFragments) {
+  // Only a0 and b0 are set: codes 4t of row g are %x = 4g + t, and those of
+  // each column 1. A lane reports c0 + c3, of rows g and g + 8.
+  const std::string product = R"(
+    %d = llvm.call_intrinsic "llvm.nvvm.mma.m16n8k32.row.col.s8"(
+        %x, %c0, %c0, %c0, %c1, %c0, %c0, %c0, %c0, %c7)
+        : (i32, i32, i32, i32, i32, i32, i32, i32, i32, i32)
+        -> !llvm.struct<(i32, i32, i32, i32)>
+    %upper = llvm.extractvalue %d[0] : !llvm.struct<(i32, i32, i32, i32)>
+    %lower = llvm.extractvalue %d[3] : !llvm.struct<(i32, i32, i32, i32)>
+    %y = llvm.add %upper, %lower : i32)" +
+                              storeY;
+  EXPECT_EQ(run(product), "");
+  expectResult([](int32_t id) { return (id / 4 * 16) + 6 + 7; });
+  EXPECT_THAT(run(inLowThreads(product)), HasSubstr("divergent collective"));
+  EXPECT_THAT(run(product, 1, 40), HasSubstr("needs a whole warp"));
+}
+
+TEST_F(Simulator, CompletesACopyOnlyWhenItIsAwaited) {
+  const std::string copy = inLowThreads(R"(
+    %first = llvm.mul %tid, %c4 : i32
+    %target = llvm.call @tile(%first) : (i32) -> !shared
+    %source = llvm.getelementptr %in[%first] : (!global, i32) -> !global, i32
+    llvm.call_intrinsic "llvm.nvvm.cp.async.ca.shared.global.16"(%target, %source)
+        : (!shared, !global) -> ())");
+  const std::string await =
+      "\nllvm.call_intrinsic \"llvm.nvvm.cp.async.wait.all\"() : () -> ()\n";
+  EXPECT_EQ(run(copy + await + barrier + takeFromTile(63)), "");
+  expectResult([](int32_t id) { return id ^ 63; });
+  EXPECT_THAT(run(copy + barrier + await + takeFromTile(63)),
+              HasSubstr("shared-memory race"));
+  EXPECT_THAT(run(copy + barrier + takeFromTile(63)),
+              HasSubstr("without awaiting"));
+}
+
 TEST_F(Simulator, ReportsDivergence) {
   EXPECT_THAT(run(inLowThreads(barrier)),
               HasSubstr("thread 0: divergent barrier: it waits at block "
