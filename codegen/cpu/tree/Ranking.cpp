@@ -80,8 +80,15 @@ void Ranking::begin(const Stream &stream) {
   Val worst = getWorst(b, direction, values.getElementType()).spread(kLanes);
   Entries vacant{getSortKey(direction, worst),
                  b.typed(kNoPoint, b.i32).spread(kLanes), worst};
-  b.forRange(0, room, kLanes,
-             [&](Val at) { store(getArrays(stream), at, vacant); });
+  b.forRange(0, room, kLanes, [&](Val at) {
+    store(getArrays(stream), at, vacant);
+    // Rows may come in any order, and a store that misses holds up the next.
+    Val last = min(at + kLanes, k) - 1;
+    for (const Val &rank : {at, (at + last) >> 1, last}) {
+      values.row(stream.row).prefetch(rank);
+      indices.row(stream.row).prefetch(rank);
+    }
+  });
 }
 
 /// Leaves out the lanes that k others of the same vector beat.

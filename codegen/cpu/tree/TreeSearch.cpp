@@ -226,6 +226,11 @@ void TreeSearch::emit() {
   Val isSelfJoin = start == getAddress(search.points);
   isSelfJoin = isSelfJoin & (rows == format.count);
   Ptr order = format.getIndices(format.firstLeaf);
+  auto getRow = [&](const Val &place) {
+    return b.ifValue(
+        isSelfJoin, [&] { return order[place].toIndex(); },
+        [&] { return place; });
+  };
 
   Val share = rows / (b.workers() * kTasksPerWorker);
   share = max(min(share, kMostRows), kLeastRows);
@@ -240,9 +245,8 @@ void TreeSearch::emit() {
                   b.var(0)};
         Val first = task * share;
         b.forRange(first, min(first + share, rows), [&](Val place) {
-          walk.stream.row = b.ifValue(
-              isSelfJoin, [&] { return order[place].toIndex(); },
-              [&] { return place; });
+          walk.stream.row = getRow(place);
+          search.queries.row(getRow(min(place + 1, rows - 1))).prefetch(0);
           sink->begin(walk.stream);
           updateReach(walk);
           walkTree(walk, gauge.setQuery(bytes, walk.stream.row));
