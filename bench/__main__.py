@@ -38,10 +38,12 @@ def main() -> None:
     if settings.quick:
         print("A quick run: these figures mean nothing.\n")
     if settings.target == "cpu":
-        from . import cpu, cpu_selection  # A GPU machine need not have the CPU's peers.
+        # A GPU machine need not have the CPU's peers.
+        from . import cpu, cpu_selection, low_dimensions
 
         with threadpool_limits(settings.threads):
             cpu.run(settings)
+            low_dimensions.run(settings)
             cpu_selection.run(settings)
     elif settings.target == "cuda":
         gpu.run(settings)
