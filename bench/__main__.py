@@ -7,7 +7,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from . import costs, gpu, gpu_selection
+from . import costs, gpu, gpu_landmarks, gpu_selection
 from .harness import Settings
 
 
@@ -47,9 +47,11 @@ def main() -> None:
             cpu_selection.run(settings)
     elif settings.target == "cuda":
         gpu.run(settings)
+        gpu_landmarks.run(settings)
         gpu_selection.run(settings)
     else:
         gpu.count_in_simulator(settings)
+        gpu_landmarks.count_in_simulator(settings)
         gpu_selection.count_in_simulator(settings)
     costs.run(settings)
     if not settings.rows_run:

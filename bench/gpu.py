@@ -76,8 +76,8 @@ def run(settings: Settings) -> None:
     )
     gaussian = partial(inputs.gaussian, settings)
 
-    def self_join() -> inputs.Inputs:
-        _, points = inputs.clusters(settings, 0, 200_000, 32, count=500, spread=0.05)
+    def self_join(n: int, d: int) -> inputs.Inputs:
+        _, points = inputs.clusters(settings, 0, n, d, count=500, spread=0.05)
         return points, points
 
     workloads: dict[str, dict[str, tuple[inputs.Maker, int]]] = {
@@ -86,7 +86,10 @@ def run(settings: Settings) -> None:
             "Gaussian, wide": (partial(gaussian, 10_000, 200_000, 768), K),
             "One query": (partial(gaussian, 1, 1_000_000, 128), K),
             "Many queries": (partial(gaussian, 100_000, 10_000, 128), K),
-            "Clustered self-join": (self_join, 20),
+            **{
+                f"Clustered self-join, d = {d}": (partial(self_join, n, d), 20)
+                for n, d in [(400_000, 4), (200_000, 32), (60_000, 256)]
+            },
         },
         "knn_weighted": {"Gaussian": (partial(gaussian, 2_000, 200_000, 128), K)},
     }

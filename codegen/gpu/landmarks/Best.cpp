@@ -9,8 +9,10 @@
 // interleaved, so the lanes meet no bank conflict, and share sectors near the
 // top.
 //
-// The full filter updates the list at each entry. The partial filter piles
-// entries up behind a frozen limit, and all lanes then absorb theirs together.
+// The full filter updates the list at each entry. The partial filter appends
+// entries to a pile, behind a frozen limit. Only when a pile is full, or at the
+// end, do the lanes make heaps of their first k, in linear time, and pass the
+// rest through them.
 //
 //===----------------------------------------------------------------------===//
 
@@ -26,7 +28,7 @@ namespace {
 
 /// An update of a chain touches every link, so a heap soon does less.
 constexpr int64_t kChainEntries = 8;
-/// What a thread may take of shared memory with all its warps resident.
+/// A thread's heap in shared memory. An A100 has room for 12 warps with this.
 constexpr int64_t kSharedBytes = 256;
 /// From this k for each coordinate, updates cost more than distances.
 constexpr int64_t kPartialRatio = 8;
@@ -115,15 +117,19 @@ private:
   }
 
   void replaceInChain(const Candidate &entry) const;
+  void siftDown(const Val &slot, const Candidate &entry, const Val &size) const;
   void replaceInHeap(const Candidate &entry, const Val &size) const;
+  void addFillers(const Val &first) const;
   void offer(const Candidate &entry);
-  void absorbPile();
+  void cutPile();
 
   KernelBuilder &b;
   Direction direction;
   Type element, word;
   List result, lists;
-  Val rows, parts, k, isInChain, isInGlobal, pileSize;
+  Val rows, parts, k, isInChain, isInGlobal;
+  /// The room of a pile beyond k. Zero for the full filter.
+  Val spare;
   /// The heaps and piles in global memory, and each row's best limit as a key.
   Ptr scratch, limits;
 
@@ -132,7 +138,7 @@ private:
   SmallVector<EntryVar, kChainEntries> chain;
   Column heap;
   Val length;
-  std::optional<Var> piled, foreignLimit;
+  std::optional<Var> piled, isHeap, foreignLimit;
 };
 
 } // namespace
@@ -150,13 +156,13 @@ Best::Best(KernelBuilder &b, SearchOp op, const Val &parts)
   bool isPlaced = type.has(Refinement::Placement);
   isInChain = isPlaced ? k <= kChainEntries : b.typed(0, b.i1);
   isInGlobal = isPlaced ? k > getSharedEntries() : b.typed(1, b.i1);
-  pileSize = b.typed(0, b.index);
+  spare = b.typed(0, b.index);
   if (type.has(Refinement::PartialFilter)) {
     Val depth = b.array(op.getPoints()).extents[1];
-    pileSize = select(isInGlobal & (k > kPartialRatio * depth), k >> 1, 0);
+    spare = select(isInGlobal & (k > kPartialRatio * depth), k >> 1, 0);
   }
   scratch =
-      allocate(b, word, {select(isInGlobal, k + pileSize, 0), parts, rows, 2});
+      allocate(b, word, {select(isInGlobal, k + spare, 0), parts, rows, 2});
 
   Val isWhole = parts == 1, cutRows = select(isWhole, 0, rows);
   lists = List::select(isWhole, result,
@@ -173,6 +179,7 @@ void Best::start(const Crew &crew) {
     chain.emplace_back(getFiller());
   length = min(k, kFiller).to(b.i32);
   piled.emplace(b.var(0, b.i32));
+  isHeap.emplace(b.var(0, b.i1));
   foreignLimit.emplace(b.var(getFiller().value));
 
   Ptr near = thread.shared(word, 2 * kWarpSize * getSharedEntries());
@@ -182,10 +189,12 @@ void Best::start(const Crew &crew) {
   heap = {{select(isInGlobal, far.getAddress(), near.getAddress()), word},
           2 * select(isInGlobal, parts * rows, kWarpSize),
           element};
-  Val isLeader = crew.isLeader();
-  b.ifThen(isLeader & !isInChain, [&] {
-    b.forRange(0, length, [&](Val slot) { heap.store(slot, getFiller()); });
-  });
+  Val needsFillers = !isInChain & (spare == 0);
+  b.ifThen(needsFillers & crew.isLeader(), [&] { addFillers(0); });
+}
+
+void Best::addFillers(const Val &first) const {
+  b.forRange(first, length, [&](Val slot) { heap.store(slot, getFiller()); });
 }
 
 void Best::replaceInChain(const Candidate &entry) const {
@@ -200,8 +209,9 @@ void Best::replaceInChain(const Candidate &entry) const {
   chain.back().set(moving);
 }
 
-void Best::replaceInHeap(const Candidate &entry, const Val &size) const {
-  Var hole = b.var(0, b.i32), parents = b.var(size >> 1);
+void Best::siftDown(const Val &slot, const Candidate &entry,
+                    const Val &size) const {
+  Var hole = b.var(slot, b.i32), parents = b.var(size >> 1);
   auto descend = [&] {
     Val left = 2 * hole + 1, right = min(left + 1, size - 1);
     Candidate lhs = heap[left], rhs = heap[right];
@@ -217,6 +227,10 @@ void Best::replaceInHeap(const Candidate &entry, const Val &size) const {
   };
   b.whileLoop([&] { return hole < parents; }, descend);
   heap.store(hole, entry);
+}
+
+void Best::replaceInHeap(const Candidate &entry, const Val &size) const {
+  siftDown(0, entry, size);
   chain.front().set(heap[b.typed(0, b.i32)]);
 }
 
@@ -224,21 +238,31 @@ void Best::replaceInHeap(const Candidate &entry, const Val &size) const {
 void Best::offer(const Candidate &entry) {
   auto toMemory = [&] {
     b.ifThen(
-        pileSize == 0, [&] { replaceInHeap(entry, length); },
+        spare == 0, [&] { replaceInHeap(entry, length); },
         [&] {
-          heap.store(length + *piled, entry);
+          heap.store(*piled, entry);
           *piled += 1;
         });
   };
   b.ifThen(isInChain, [&] { replaceInChain(entry); }, toMemory);
 }
 
-void Best::absorbPile() {
-  b.forRange(0, *piled, [&](Val slot) {
-    Candidate entry = heap[length + slot];
+/// For a pile whose first k slots are filled.
+void Best::cutPile() {
+  b.ifThen(!*isHeap, [&] {
+    Val parents = length >> 1;
+    b.forRange(0, parents, [&](Val done) {
+      Val slot = parents - 1 - done;
+      siftDown(slot, heap[slot], length);
+    });
+    chain.front().set(heap[b.typed(0, b.i32)]);
+    *isHeap = 1;
+  });
+  b.forRange(length, *piled, [&](Val slot) {
+    Candidate entry = heap[slot];
     b.ifThen(beatsTop(entry), [&] { replaceInHeap(entry, length); });
   });
-  *piled = 0;
+  *piled = length;
 }
 
 void Best::take(const Crew &crew, const Val &isKept, const Candidate &entry) {
@@ -249,9 +273,10 @@ void Best::take(const Crew &crew, const Val &isKept, const Candidate &entry) {
     Candidate handed = shuffle(thread, entry, source & (kWarpSize - 1));
     Val isLeader = crew.isLeader();
     b.ifThen(isLeader & (own != 0), [&] { offer(handed); });
-    b.ifThen(pileSize != 0, [&] {
-      Val isFull = piled->get().toIndex() == pileSize;
-      b.ifRarely(thread.anyLane(isFull), [&] { absorbPile(); });
+    b.ifThen(spare != 0, [&] {
+      Val isFull = piled->get().toIndex() == k + spare;
+      b.ifRarely(thread.anyLane(isFull),
+                 [&] { b.ifThen(*piled >= length, [&] { cutPile(); }); });
     });
     chain.front().set(shuffle(thread, chain.front().get(), crew.leader));
     Val isLater = thread.lane.to(b.i32) > source;
@@ -291,7 +316,10 @@ void Best::shareLimit(const Crew &crew) {
 
 void Best::finish(const Crew &crew) {
   b.ifThen(crew.isLeader(), [&] {
-    absorbPile();
+    b.ifThen(spare != 0, [&] {
+      addFillers(*piled);
+      cutPile();
+    });
     Val run = crew.query.number.toIndex() * parts;
     List list = lists + (run + crew.part.toIndex()) * k;
     b.forRange(0, length, [&](Val taken) {

@@ -30,7 +30,7 @@ Roster::Roster(KernelBuilder &b, LandmarksOp op, const Val &mostParts)
   }
   if (type.has(Refinement::Teams)) {
     // Each group in use brings a tile, and smaller tiles bring the rest.
-    Val wanted = b.workers() * (kWalkingBlock.resident / 2);
+    Val wanted = b.workers() * kLeastResidentWarps;
     Val missing = max(wanted - min(rows, groups), 1);
     tileBits = countBits(min(rows / missing, kWarpSize) >> 1).toIndex();
     parts = max(min(wanted / max(rows, 1), mostParts), 1);

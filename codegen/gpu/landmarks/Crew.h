@@ -16,8 +16,8 @@
 
 namespace trigon::cuda {
 
-/// A block is one warp, so none waits for another that has more to walk.
-constexpr BlockShape kWalkingBlock{kWarpSize, 12};
+/// The warps that a multiprocessor holds however many registers they take.
+constexpr int64_t kLeastResidentWarps = 8;
 
 /// One thread's place in its warp's work. Numbers are `i32`.
 struct Crew {

@@ -42,7 +42,7 @@ Ranking::Ranking(Scene &scene, const Roster &roster) : scene(scene) {
       spans.store(home, span, thread.lane == 0);
     });
   };
-  launchWarps(b, "rank", count, rank, kRoomyBlock);
+  launchWarps(b, "rank", count, rank, scene.getBlockShape());
 }
 
 /// Keeps a sorted list, with an entry in each lane.
@@ -110,7 +110,7 @@ Val Ranking::findSpan(const Thread &thread, const Val &home, const Val &group,
         },
         [] { return Val(kUncovered); });
   };
-  Var head = b.var(getHead()), span = b.var(-INFINITY, b.f32);
+  Var head = b.var(getHead()), span = b.var(-kInfinity, b.f32);
   Var taken = b.var(0);
   b.whileLoop(
       [&] {

@@ -3,7 +3,6 @@
 #include "trigon/codegen/gpu/landmarks/Scene.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 
@@ -35,44 +34,28 @@ Scene::Scene(KernelBuilder &b, SearchOp op)
   });
 }
 
-/// Whether `formula` has folds, and subscripts its rows only by their counters
-/// or by constants, so that each vector of a fold starts on a quad.
-static bool readsInOrder(Region &formula) {
-  auto isInOrder = [](Operation *user) {
-    auto load = dyn_cast<memref::LoadOp>(user);
-    if (!load)
-      return true;
-    Value k = load.getIndices().front();
-    return matchPattern(k, m_Constant()) ||
-           (isa<BlockArgument>(k) &&
-            isa<FoldOp>(k.getParentBlock()->getParentOp()));
+/// Whether the formula is a built-in metric that only folds its rows, in order.
+/// Zeros at the end of both then leave its bits as they are.
+static bool canReadByQuads(SearchOp op) {
+  Region &formula = op.getFormula();
+  auto isFolded = [&](memref::LoadOp load) {
+    auto fold = dyn_cast<FoldOp>(load->getParentOp());
+    return fold && load.getMemRef().getParentRegion() == &formula &&
+           load.getIndices().front() == fold.getBody().getArgument(0);
   };
-  return Evaluator::hasFold(formula) &&
-         llvm::all_of(formula.getArguments(), [&](Value row) {
-           return llvm::all_of(row.getUsers(), isInOrder);
-         });
-}
-
-/// Whether zeros at the end of both rows leave the formula's bits as they are.
-/// That holds of every built-in metric, if it is spelled from the rows alone.
-static bool ignoresZeros(SearchOp op) {
-  auto check = [&](Operation *inner) {
-    auto load = dyn_cast<memref::LoadOp>(inner);
-    bool readsOther =
-        load && load.getMemRef().getParentRegion() != &op.getFormula();
-    bool usesExtent = isa<memref::DimOp>(inner) &&
-                      !llvm::all_of(inner->getUsers(), llvm::IsaPred<FoldOp>);
-    return readsOther || usesExtent ? WalkResult::interrupt()
-                                    : WalkResult::advance();
-  };
-  return op.getMetric() != Metric::Custom &&
-         !op.getFormula().walk(check).wasInterrupted();
+  WalkResult result = formula.walk([&](Operation *inner) -> WalkResult {
+    if (auto load = dyn_cast<memref::LoadOp>(inner))
+      return success(isFolded(load));
+    return success(!isa<memref::DimOp>(inner) ||
+                   llvm::all_of(inner->getUsers(), llvm::IsaPred<FoldOp>));
+  });
+  return op.getMetric() != Metric::Custom && !result.wasInterrupted();
 }
 
 Val Scene::applyFormula(const Rows &lhs, const RowId &lhsId, const Rows &rhs,
                         const RowId &rhsId) {
   Evaluator::Arguments pair{lhs.locate(lhsId), rhs.locate(rhsId)};
-  if (!readsInOrder(op.getFormula()))
+  if (!canReadByQuads(op))
     return scorer.measure(lhs.getStorage(), rhs.getStorage(), pair).front();
 
   auto applyTo = [&](const Val &extent) {
@@ -82,12 +65,17 @@ Val Scene::applyFormula(const Rows &lhs, const RowId &lhsId, const Rows &rhs,
         .front();
   };
   Val depth = lhs.getDepth();
-  if (!ignoresZeros(op))
-    return applyTo(depth);
   // Whole vectors need no mask, and a single quad only four accumulators.
   return b.ifValue(
       depth <= kQuad, [&] { return applyTo(b.typed(kQuad, b.index)); },
       [&] { return applyTo(roundUp(depth, kFoldAccumulators)); });
+}
+
+BlockShape Scene::getBlockShape() const {
+  // These get all the registers that a thread can have.
+  bool isDemanding = op.getMetric() == Metric::Custom ||
+                     getStorageBytes(scorer.points.getElementType()) == 8;
+  return {kWarpSize, isDemanding ? kLeastResidentWarps : 12};
 }
 
 Val Scene::measure(const RowId &query, const RowId &point) {

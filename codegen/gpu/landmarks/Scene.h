@@ -5,9 +5,12 @@
 
 #include "trigon/codegen/builder/Window.h"
 #include "trigon/codegen/gpu/Pairs.h"
+#include "trigon/codegen/gpu/landmarks/Crew.h"
 #include "trigon/codegen/gpu/landmarks/Groups.h"
 
 namespace trigon::cuda {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 /// The queries, points and landmarks of a search, and the ways to measure
 /// between them. It is made on the host, and lays the queries out. In a kernel
@@ -15,6 +18,10 @@ namespace trigon::cuda {
 class Scene {
 public:
   Scene(KernelBuilder &b, SearchOp op);
+
+  /// For a kernel that measures. A block is one warp, so none waits for another
+  /// that has more to do.
+  BlockShape getBlockShape() const;
 
   /// The distance of the search's own formula.
   Val measure(const RowId &query, const RowId &point);
@@ -42,7 +49,7 @@ public:
   }
 
   KernelBuilder &b;
-  SearchOp op;
+  mutable SearchOp op;
   const GroupsType type;
   PairScorer scorer;
 

@@ -101,7 +101,7 @@ static Val findHighest(const Crew &crew, const Val &value) {
   if (value.isNull())
     return value;
   return crew.thread.reduceWarp(
-      select(crew.isLive, value, -INFINITY),
+      select(crew.isLive, value, -kInfinity),
       [](Val lhs, Val rhs) { return combine(Combiner::Max, lhs, rhs); });
 }
 
@@ -295,7 +295,7 @@ void Walk::visitTile(const Visit &visit, const MemberTile &tile,
 
   if (scene.type.has(Refinement::Product) && !window.isPerPair) {
     Val isBusy = popCount(survivors) > kProductTurns;
-    Val pays = thread.anyLane(isBusy & (abs(radius) < INFINITY));
+    Val pays = thread.anyLane(isBusy & (abs(radius) < kInfinity));
     b.ifThen(pays & (scene.queries.getDepth() >= kProductDepth), [&] {
       Val position = tile.first + min(thread.lane.to(b.i32), tile.count - 1);
       TileLane own{crew.query,
@@ -352,7 +352,7 @@ void emitLandmarkSearch(KernelBuilder &b, SearchOp op) {
     ranking.emplace(scene, roster);
     warps = select(b.array(op.getOuts()[0]).extents.back() == 0, 0, warps);
   }
-  launch(b, {"walk", warps, kWalkingBlock}, [&](const Thread &thread) {
+  launch(b, {"walk", warps, scene.getBlockShape()}, [&](const Thread &thread) {
     roster.assign(thread, [&](const Crew &crew) {
       Walk(scene, *sink, ranking ? &*ranking : nullptr, crew).run();
     });
