@@ -39,12 +39,13 @@ def main() -> None:
         print("A quick run: these figures mean nothing.\n")
     if settings.target == "cpu":
         # A GPU machine need not have the CPU's peers.
-        from . import cpu, cpu_selection, low_dimensions
+        from . import binding, cpu, cpu_selection, low_dimensions
 
         with threadpool_limits(settings.threads):
             cpu.run(settings)
             low_dimensions.run(settings)
             cpu_selection.run(settings)
+            binding.run(settings)
     elif settings.target == "cuda":
         gpu.run(settings)
         gpu_landmarks.run(settings)

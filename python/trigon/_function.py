@@ -75,6 +75,7 @@ class Function:
     ) -> None:
         self._engine = engine
         self._parameters = parameters
+        self._keywords = [_keyword(parameter) for parameter in parameters]
         self._variables = variables
         self._specializations: dict[str, _Specialization] = {}
         self._last_call: tuple[_Specialization, bytes] | None = None
@@ -132,7 +133,10 @@ class Function:
         return _BoundFunction(self, pairs) if pairs else self
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        if kwargs or len(args) != len(self._parameters):
+        named = self._keywords[len(args) :]
+        if len(args) + len(kwargs) == len(self._keywords) and kwargs.keys() == set(named):
+            args += tuple(kwargs[name] for name in named)
+        else:
             args = tuple(self._match(args, kwargs, partial=False).values())
         device = Device(args, self._library)
         pairs = list(zip(self._parameters, args, strict=True))

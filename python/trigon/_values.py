@@ -66,8 +66,8 @@ class Device:
     def __init__(self, values: Iterable[Any], library: Any = None) -> None:
         self.library = library
         self.stream: int | None = None
+        torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
         for value in values:
-            torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
             if torch and isinstance(value, torch.Tensor) and value.is_cuda:
                 self.library = torch
                 self.stream = torch.cuda.current_stream(value.device).cuda_stream
@@ -92,6 +92,11 @@ def literal_type(value: Any) -> str:
 
 def from_literal(parameter: Parameter, value: Any, element: str) -> Argument:
     """Converts a number, or nested lists of them, if the type can hold it."""
+    if type(value) is int and element == "i64" and value.bit_length() < 64:
+        # Such as k. NumPy would take as long over it as a search of bound points does.
+        number = ctypes.c_int64(value)
+        tensor = _native.Tensor(ctypes.addressof(number), _native.DEVICE_CPU, 0, 0, 0, 64, 1)
+        return Argument(tensor, element, number)
     dtype = np.dtype(np.float32) if element == "bf16" else _ELEMENTS[element][2]
     try:
         given = np.asarray(value)
@@ -143,7 +148,9 @@ def _quote(value: Any) -> str:
 def _view(array: np.ndarray[Any, Any], element: str) -> Argument:
     code, bits, _ = _ELEMENTS[element]
     extents = ctypes.c_int64 * array.ndim
-    strides = extents(*(stride // array.itemsize for stride in array.strides))
+    strides = None
+    if not array.flags.c_contiguous:
+        strides = extents(*(stride // array.itemsize for stride in array.strides))
     tensor = _native.Tensor(
         array.ctypes.data, _native.DEVICE_CPU, 0, array.ndim, code, bits, 1,
         extents(*array.shape), strides,
