@@ -25,8 +25,8 @@ def build_index(points: Points) -> Any:
     return index
 
 
-def call_each(search: Callable[[Points], Any], batches: list[Points]) -> Any:
-    return [search(batch) for batch in batches][0]
+def call_each(search: Callable[[Points], Any], batches: list[Points]) -> list[Any]:
+    return [search(batch) for batch in batches]
 
 
 def run_input(settings: Settings, table: Table, name: str, queries: Points, points: Points) -> None:
@@ -54,7 +54,7 @@ def run_input(settings: Settings, table: Table, name: str, queries: Points, poin
         }
         knn(batches[0], points, K)  # The variant, which compiles first, depends on the size.
         timings = race({key: partial(call_each, *job) for key, job in work.items()}, settings.runs)
-        Truth(batches[0], points).check(name, *timings["bound"].result)
+        Truth(batches[0], points).check(name, *timings["bound"].result[0])
         bound, unbound, peer = (
             timings[key].seconds * size / sum(map(len, given)) for key, (_, given) in work.items()
         )

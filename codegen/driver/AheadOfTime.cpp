@@ -35,7 +35,7 @@ Error trigon::preferVariant(Plan &plan, StringRef family, StringRef variant) {
   for (const PlannedFunction &function : plan.functions)
     for (const Site &site : function.sites)
       for (const auto &[name, reason] : site.declined)
-        if (site.family == family && name == variant)
+        if (site.family == family && name == variant && !site.prepares)
           reasons += "\n" + site.position.str() + ": " + reason;
   return makeError("no site can take {0}={1}{2}", family, variant, reasons);
 }

@@ -1,6 +1,7 @@
 //===- Slice.cpp - The work that can be done ahead ------------------------===//
 
 #include "trigon/passes/preparation/Slice.h"
+#include "trigon/passes/Scalar.h"
 
 #include "mlir/IR/Iterators.h"
 
@@ -71,6 +72,27 @@ static bool isWork(Operation *op) {
   return op->walk(visit).wasInterrupted();
 }
 
+/// About how many turns `loop` takes.
+static Scalar estimateTurns(ArrayBuilder &b, Operation *loop) {
+  constexpr int64_t kLikelyTurns = 8, kMostTurns = 1 << 20;
+  auto counted = dyn_cast<scf::ForOp>(loop);
+  if (!counted)
+    return {b, b.index(kLikelyTurns)};
+  Scalar span =
+      Scalar(b, counted.getUpperBound()) - Scalar(b, counted.getLowerBound());
+  Scalar turns = (span / Scalar(b, counted.getStep())).to(b.getIndexType());
+  return min(max(turns, 1), kMostTurns);
+}
+
+/// The value that `hint` stands for in work that all of `scope` shares.
+static Value settle(HintOp hint, Value chosen, Operation *scope) {
+  if (!hint.getTotal() || chosen != hint.getActual() ||
+      isa<func::FuncOp>(scope))
+    return chosen;
+  ArrayBuilder b(hint);
+  return Scalar(b, chosen) * estimateTurns(b, scope);
+}
+
 Slice::Slice(Operation *scope, ValueRange moving)
     : scope(scope), dependence(scope, moving) {
   searchRegions(scope, {.isCertain = true, .isInVariant = false});
@@ -87,7 +109,8 @@ Slice Slice::find(Operation *scope, ValueRange moving) {
     if (slice.hints.empty())
       return slice;
     for (HintOp hint : slice.hints)
-      hint.replaceAllUsesWith(slice.dependence.choose(hint));
+      hint.replaceAllUsesWith(
+          settle(hint, slice.dependence.choose(hint), scope));
   }
 }
 
@@ -309,7 +332,7 @@ void Slice::moveRegions(ArrayBuilder &b, Operation *op) {
   if (auto choice = dyn_cast<ChoiceOp>(op)) {
     auto twin = ChoiceOp::create(b, TypeRange(), choice.getFamily(),
                                  choice.getPreferred(), choice.getNames(),
-                                 /*declined=*/nullptr, op->getNumRegions());
+                                 choice.getDeclinedAttr(), op->getNumRegions());
     twin->setDiscardableAttr(kPreparesAttrName, b.getUnitAttr());
     for (Region &variant : twin.getVariants()) {
       ArrayBuilder inside(twin);

@@ -75,3 +75,32 @@ func.func @undecided(%x: tensor<4xf32>) -> tensor<4xf32> {
   }
   return %end : tensor<4xf32>
 }
+
+// -----
+
+// What is prepared for a loop is decided by the queries of all its turns.
+// CHECK-LABEL: func.func @total(
+// CHECK-SAME: %[[QUERIES:[^:]*]]: index
+// CHECK: %[[ALL:.*]] = arith.muli %[[QUERIES]], %c100
+// CHECK: %[[RULE:.*]] = arith.minui %[[ALL]]
+// CHECK: trigon.choice "search" prefer %[[RULE]]
+// CHECK: trigon.scan
+// CHECK: scf.for
+// CHECK-NOT: trigon.scan
+func.func @total(%queries: index, %x: tensor<4xf32>) -> tensor<4xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c100 = arith.constant 100 : index
+  %end = scf.for %turn = %c0 to %c100 step %c1 iter_args(%last = %x) -> tensor<4xf32> {
+    %all = trigon.hint total %queries or %c0 : index
+    %rule = arith.minui %all, %c1 : index
+    %next = trigon.choice "search" prefer %rule -> tensor<4xf32>
+    variant "same" { trigon.yield %last : tensor<4xf32> }
+    variant "sums" {
+      %sums = trigon.scan ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>)
+      trigon.yield %sums : tensor<4xf32>
+    }
+    scf.yield %next : tensor<4xf32>
+  }
+  return %end : tensor<4xf32>
+}

@@ -6,16 +6,23 @@
 include "trigon/dialect/ir/TrigonBase.td"
 
 def Trigon_HintOp : Trigon_Op<"hint", [Pure,
-    AllTypesMatch<["actual", "typical", "result"]>]> {
+    AllTypesMatch<["actual", "typical", "result"]>,
+    PredOpTrait<"a total is an index",
+                CPred<"!getTotal() || getType().isIndex()">>]> {
   let summary = "Either of two values, for a decision that changes only speed";
   let description = [{
     How the points are best prepared depends on the queries, and yet one
     preparation may serve many searches. So planning reads the queries through a
     hint, which gives `actual`, unless `typical` lets the work be shared.
+
+    `total` marks an `index` that counts work, such as queries. Where the turns
+    of a loop share a preparation, it counts the work of them all.
   }];
-  let arguments = (ins AnyType:$actual, AnyType:$typical);
+  let arguments = (ins AnyType:$actual, AnyType:$typical, UnitAttr:$total);
   let results = (outs AnyType:$result);
-  let assemblyFormat = "$actual `or` $typical attr-dict `:` type($result)";
+  let assemblyFormat = [{
+    (`total` $total^)? $actual `or` $typical attr-dict `:` type($result)
+  }];
 }
 
 def Trigon_AbsentOp : Trigon_Op<"absent", [Pure]> {
