@@ -7,7 +7,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from . import costs, gpu, gpu_landmarks, gpu_selection
+from . import costs, gpu, gpu_landmarks, gpu_selection, kmeans
 from .harness import Settings
 
 
@@ -45,15 +45,18 @@ def main() -> None:
             cpu.run(settings)
             low_dimensions.run(settings)
             cpu_selection.run(settings)
+            kmeans.run(settings)
             binding.run(settings)
     elif settings.target == "cuda":
         gpu.run(settings)
         gpu_landmarks.run(settings)
         gpu_selection.run(settings)
+        kmeans.run_on_gpu(settings)
     else:
         gpu.count_in_simulator(settings)
         gpu_landmarks.count_in_simulator(settings)
         gpu_selection.count_in_simulator(settings)
+        kmeans.count_in_simulator(settings)
     costs.run(settings)
     if not settings.rows_run:
         raise SystemExit(f"no benchmark matches '{settings.filter.pattern}'")

@@ -1,6 +1,7 @@
 trigon_library(TrigonBuilder
   Bound.cpp
   Builder.cpp
+  CarriedBound.cpp
   Evaluator.cpp
   Fold.cpp
   LandmarkBound.cpp

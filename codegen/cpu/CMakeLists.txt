@@ -18,6 +18,9 @@ trigon_library(TrigonCpu
   Verifier.cpp
   landmarks/GroupFormat.cpp
   landmarks/LandmarkSearch.cpp
+  carried/BoxSearch.cpp
+  carried/GroupSearch.cpp
+  carried/GroupState.cpp
   sort/Candidates.cpp
   sort/Comparator.cpp
   sort/Compress.cpp

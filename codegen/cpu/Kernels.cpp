@@ -1,7 +1,9 @@
 //===- Kernels.cpp - The CPU's kernels ------------------------------------===//
 
 #include "trigon/codegen/cpu/Kernels.h"
+#include "trigon/codegen/builder/CarriedBound.h"
 #include "trigon/codegen/cpu/Emitters.h"
+#include "trigon/codegen/cpu/carried/Carried.h"
 #include "trigon/codegen/cpu/landmarks/Landmarks.h"
 #include "trigon/codegen/cpu/tree/Tree.h"
 #include "trigon/codegen/primitives/Primitives.h"
@@ -23,6 +25,10 @@ static void emitSearch(KernelBuilder &b, SearchOp op, const Capabilities &cpu) {
     emitLandmarkSearch(b, op, cpu);
   else if (op.getBound<TreeOp>())
     emitTreeSearch(b, op, cpu);
+  else if (op.getBound<GroupBoundsOp>())
+    emitGroupSearch(b, op, cpu);
+  else if (op.getBound<BisectorsOp>())
+    emitBoxSearch(b, op, cpu);
   else if (!op.getPacked())
     emitPlainSearch(b, op, cpu);
   else if (op.getPacked().getType().getEncoding() == Encoding::Exact)
@@ -50,7 +56,8 @@ LogicalResult cpu::emitKernels(ModuleOp module, const Target &target) {
   SmallVector<Operation *> arrayOps;
   module.walk([&](Operation *op) {
     if (isa<MapOp, ForAllOp, SweepOp, SearchOp, PackOp, ScanOp, HistogramOp,
-            GroupSumOp, SortOp, GroupOp, SubdivideOp>(op))
+            GroupSumOp, SortOp, GroupOp, SubdivideOp, StartBoundsOp,
+            TightenedOp, VisitedOp, BoxOp>(op))
       arrayOps.push_back(op);
   });
 
@@ -73,6 +80,10 @@ LogicalResult cpu::emitKernels(ModuleOp module, const Target &target) {
         .Case([&](SubdivideOp tree) {
           tree.replaceAllUsesWith(emitSubdivide(b, tree, cpu));
         })
+        .Case([&](StartBoundsOp start) { emitStartBounds(b, start, cpu); })
+        .Case([&](TightenedOp tightened) { emitTightened(b, tightened); })
+        .Case([&](VisitedOp visited) { emitVisited(b, visited); })
+        .Case([&](BoxOp box) { emitBox(b, box); })
         .Default(
             [&](Operation *) { emitPrimitive(*createCpuExecutor(b), op); });
     b.releaseTemporaries();

@@ -12,6 +12,8 @@ trigon_library(TrigonGpu
   Selection.cpp
   Stream.cpp
   TiledSearch.cpp
+  carried/GroupSearch.cpp
+  carried/GroupState.cpp
   landmarks/Best.cpp
   landmarks/Crew.cpp
   landmarks/Groups.cpp

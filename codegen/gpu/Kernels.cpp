@@ -4,6 +4,7 @@
 #include "trigon/codegen/builder/Evaluator.h"
 #include "trigon/codegen/gpu/Device.h"
 #include "trigon/codegen/gpu/Emitters.h"
+#include "trigon/codegen/gpu/carried/Carried.h"
 #include "trigon/codegen/gpu/landmarks/Landmarks.h"
 #include "trigon/codegen/gpu/select/Select.h"
 #include "trigon/codegen/gpu/sort/Sort.h"
@@ -58,7 +59,13 @@ static void emit(KernelBuilder &b, GroupOp op) {
   op.replaceAllUsesWith(emitGroups(b, op));
 }
 
+static void emit(KernelBuilder &b, StartBoundsOp op) { emitStartBounds(b, op); }
+
+static void emit(KernelBuilder &b, TightenedOp op) { emitTightened(b, op); }
+
 static void emit(KernelBuilder &b, SearchOp op) {
+  if (op.getBound<GroupBoundsOp>())
+    return emitGroupSearch(b, op);
   if (op.getBound<LandmarksOp>())
     return emitLandmarkSearch(b, op);
   if (!op.getPacked())
@@ -75,13 +82,14 @@ static void emit(KernelBuilder &b, Operation *primitive) {
 LogicalResult emitKernels(ModuleOp module) {
   module.walk([&](Operation *op) {
     TypeSwitch<Operation *>(op)
-        .Case<MapOp, ForAllOp, SweepOp, SortOp, PackOp, GroupOp, SearchOp,
-              ScanOp, HistogramOp, GroupSumOp>([&](auto typed) {
-          KernelBuilder b(op);
-          emit(b, typed);
-          b.releaseTemporaries();
-          op->erase();
-        });
+        .Case<MapOp, ForAllOp, SweepOp, SortOp, PackOp, GroupOp, StartBoundsOp,
+              TightenedOp, SearchOp, ScanOp, HistogramOp, GroupSumOp>(
+            [&](auto typed) {
+              KernelBuilder b(op);
+              emit(b, typed);
+              b.releaseTemporaries();
+              op->erase();
+            });
   });
   return success();
 }

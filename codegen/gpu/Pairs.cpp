@@ -24,7 +24,8 @@ PairScorer::PairScorer(KernelBuilder &b, SearchOp op)
   if (op->hasAttr(kUncountedAttrName))
     return;
   allPairs = product(b, b.wrap({op.getRows(), op.getColumns()}));
-  Val visited = op.getBound<LandmarksOp>() ? 0 : allPairs;
+  bool skips = op.getBound<LandmarksOp>() || op.getBound<GroupBoundsOp>();
+  Val visited = skips ? 0 : allPairs;
   b.callRuntime("trigon_rt_count_pairs", {}, {allPairs, visited});
   Ptr record(b.callRuntime("trigon_rt_record", b.pointer), b.i8);
   pairsScored = (record + offsetof(TrigonRecord, pairsScored)).as(b.i64);

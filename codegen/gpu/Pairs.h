@@ -41,7 +41,7 @@ public:
   void recordScored(const Val &pairs);
   /// The same for every pair; all threads of the kernel call it.
   void recordAllScored(const Thread &thread);
-  /// Reports pairs that got work of their own, in a search by landmarks.
+  /// Reports pairs that got work of their own, by landmarks or groups.
   void recordVisited(const Val &pairs);
 
 private:

@@ -36,6 +36,12 @@ bool hasThreshold(SearchOp search);
 /// Whether the threshold of `search` differs from column to column.
 bool hasThresholdPerPair(SearchOp search);
 
+/// Whether `search` selects the one nearest point, with no mask.
+bool findsOneNearest(SearchOp search);
+
+/// The longest rows that `trigon.box` takes.
+constexpr int64_t kMostBoxedCoordinates = 4;
+
 /// Which distances are good. `Smallest` drops the pairs that are too far.
 Direction getBoundDirection(SearchOp search);
 

@@ -29,4 +29,5 @@ trigon_library(TrigonDialect
   Verification.cpp
   bounds/Facts.cpp
   bounds/Landmarks.cpp
+  bounds/Nearest.cpp
   bounds/Tree.cpp)

@@ -17,7 +17,9 @@ using Values = ArrayBuilder::Values;
 constexpr StringLiteral kVariantName = "carried";
 
 /// The first that is meant for a search, and does not decline it, serves it.
-static SmallVector<const Strategy *> getStrategies() { return {}; }
+static SmallVector<const Strategy *> getStrategies() {
+  return {&getGroupBounds()};
+}
 
 /// The searches of `plain`, which are as the analysis left them.
 static SmallVector<SearchOp> getModels(ChoiceOp site) {

@@ -70,6 +70,8 @@ public:
   virtual Step step(const Turn &turn) const = 0;
 };
 
+const Strategy &getGroupBounds();
+
 } // namespace trigon
 
 #endif // TRIGON_PASSES_CARRIED_STRATEGY_H

@@ -64,6 +64,10 @@ private:
 
 void storeCodes(const Factor &factor, Side side, const Val &row,
                 const Val &word, const Val &codes) {
+  KernelBuilder &b = row.getBuilder();
+  Val packed = codes.to(b.i8).bitcast(b.i32);
+  if (side == Side::Gathered)
+    return factor.words.store(row * factor.depth + word, packed);
   bool isQuery = side == Side::Queries;
   int64_t together = isQuery ? kWarpRows : kColumns;
   Val inTile = row % together, half = word / 4 % 2;
@@ -79,18 +83,13 @@ void storeCodes(const Factor &factor, Side side, const Val &row,
     group = inTile / kTensorTile.threadColumns * 2 + own % 2;
     inLoad = own / 2 % 2 * 2 + half;
   }
-  KernelBuilder &b = row.getBuilder();
   Ptr step = factor.words + (row - inTile) * factor.depth;
   step = step + word / kStepWords * (together * kStepWords);
   Val lane = group * 4 + word % 4;
-  (step + load * kWarpLoad)
-      .store(lane * kGroup + inLoad, codes.to(b.i8).bitcast(b.i32));
+  (step + load * kWarpLoad).store(lane * kGroup + inLoad, packed);
 }
 
-/// `sums` plus the product of two fragments, whose registers are lanes of
-/// `i32`.
-static Val multiplyFragments(const Val &left, const Val &right,
-                             const Val &sums) {
+Val multiplyFragments(const Val &left, const Val &right, const Val &sums) {
   KernelBuilder &b = sums.getBuilder();
   SmallVector<Val> registers;
   for (const Val &fragment : {left, right, sums})

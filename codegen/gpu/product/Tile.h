@@ -103,7 +103,12 @@ std::unique_ptr<TileProduct> createTensorProduct(const Thread &thread,
                                                  const Factor &points,
                                                  const Val &firstRow);
 
-enum class Side : uint8_t { Queries, Points };
+/// `sums` plus the product of two fragments, whose registers are lanes of
+/// `i32`.
+Val multiplyFragments(const Val &left, const Val &right, const Val &sums);
+
+/// `Gathered` codes lie row by row, for a kernel that picks its own tiles.
+enum class Side : uint8_t { Queries, Points, Gathered };
 
 /// Stores the low bytes of four `i32` as the given word of a row.
 void storeCodes(const Factor &factor, Side side, const Val &row,
