@@ -14,6 +14,7 @@ trigon_library(TrigonPasses
   Simplify.cpp
   Support.cpp
   carried/CarryBounds.cpp
+  carried/CarrySums.cpp
   carried/GroupBounds.cpp
   carried/Loops.cpp
   fusion/Branches.cpp

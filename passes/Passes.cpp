@@ -19,6 +19,7 @@ void buildPlanningPasses(OpPassManager &pm,
   pm.addPass(createFusePass());
   pm.addPass(createPlanSearchPass(
       {.gpu = forGpu, .without = llvm::to_vector(without)}));
+  pm.addPass(createCarrySumsPass());
   pm.addPass(createCarryBoundsPass({forGpu}));
   pm.addPass(createSharePreparationPass());
   pm.addPass(createPlanSelectPass(options));

@@ -79,6 +79,20 @@ def PlanSearchPass : Trigon_Pass<"plan-search"> {
   ];
 }
 
+def CarrySumsPass : Trigon_Pass<"carry-sums"> {
+  let summary = "Updates a sum by label from the rows whose label has changed";
+  let description = [{
+    Needs fused code on tensors. For a `trigon.group_sum` in a loop whose rows
+    stay and whose labels change, the loop carries the last labels, sums and
+    counts, and `trigon.regroup` brings them up to date. The histogram of a mean
+    shares that.
+
+    This is legal because integers wrap, and because floats take this way only
+    if `trigon.adds_exactly` has shown, in the first turn, that no sum of them
+    is rounded. Declines, with a remark, if the rows change.
+  }];
+}
+
 def CarryBoundsPass : Trigon_Pass<"carry-bounds"> {
   let summary = "Lets a search in a loop start from what earlier turns found";
   let description = [{

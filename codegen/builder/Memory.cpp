@@ -88,8 +88,10 @@ Val Ptr::atomicAdd(const Val &offset, const Val &value) const {
   KernelBuilder &b = address.getBuilder();
   Value target = (*this + offset).address.get();
   Value addend = b.typed(value, getStorageType(element)).get();
+  auto add = isa<FloatType>(element) ? LLVM::AtomicBinOp::fadd
+                                     : LLVM::AtomicBinOp::add;
   return b
-      .make<LLVM::AtomicRMWOp>(LLVM::AtomicBinOp::add, target, addend,
+      .make<LLVM::AtomicRMWOp>(add, target, addend,
                                LLVM::AtomicOrdering::monotonic)
       .to(element);
 }

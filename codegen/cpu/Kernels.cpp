@@ -55,9 +55,9 @@ static void emitSort(KernelBuilder &b, SortOp op, const Capabilities &cpu) {
 LogicalResult cpu::emitKernels(ModuleOp module, const Target &target) {
   SmallVector<Operation *> arrayOps;
   module.walk([&](Operation *op) {
-    if (isa<MapOp, ForAllOp, SweepOp, SearchOp, PackOp, ScanOp, HistogramOp,
-            GroupSumOp, SortOp, GroupOp, SubdivideOp, StartBoundsOp,
-            TightenedOp, VisitedOp, BoxOp>(op))
+    if (isa<MapOp, ForAllOp, SweepOp, SearchOp, PackOp, SortOp, GroupOp,
+            SubdivideOp, StartBoundsOp, TightenedOp, VisitedOp, BoxOp>(op) ||
+        isPrimitive(op))
       arrayOps.push_back(op);
   });
 

@@ -83,13 +83,13 @@ LogicalResult emitKernels(ModuleOp module) {
   module.walk([&](Operation *op) {
     TypeSwitch<Operation *>(op)
         .Case<MapOp, ForAllOp, SweepOp, SortOp, PackOp, GroupOp, StartBoundsOp,
-              TightenedOp, SearchOp, ScanOp, HistogramOp, GroupSumOp>(
-            [&](auto typed) {
-              KernelBuilder b(op);
-              emit(b, typed);
-              b.releaseTemporaries();
-              op->erase();
-            });
+              TightenedOp, SearchOp, ScanOp, HistogramOp, GroupSumOp,
+              AddsExactlyOp, RegroupOp, CountPairsOp>([&](auto typed) {
+          KernelBuilder b(op);
+          emit(b, typed);
+          b.releaseTemporaries();
+          op->erase();
+        });
   });
   return success();
 }

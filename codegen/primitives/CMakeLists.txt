@@ -1,5 +1,6 @@
 trigon_library(TrigonPrimitives
   CpuExecutor.cpp
+  ExactSums.cpp
   GpuExecutor.cpp
   Primitives.cpp
   Scan.cpp

@@ -85,6 +85,7 @@ public:
   }
   void sumByLabel(const Array &terms, const Array &labels,
                   const Array &sums) override;
+  void regroup(const Regrouping &arrays) override;
 
 private:
   /// Adds each row of `terms`, or else one, to the row of a table that its
@@ -94,7 +95,8 @@ private:
   void forEachLabelled(const Array &labels, const Range &rows,
                        const Range &groups,
                        function_ref<void(Val row, Val label)> body);
-  void addRow(const Ptr &total, const Ptr &terms, const Val &width);
+  void addRow(const Ptr &total, const Ptr &terms, const Val &width,
+              bool subtracts = false);
 };
 } // namespace
 
@@ -114,10 +116,12 @@ void CpuExecutor::forEachLabelled(const Array &labels, const Range &rows,
   });
 }
 
-void CpuExecutor::addRow(const Ptr &total, const Ptr &terms, const Val &width) {
+void CpuExecutor::addRow(const Ptr &total, const Ptr &terms, const Val &width,
+                         bool subtracts) {
   auto add = [&](Val at, int64_t lanes) {
     Val term = terms.load(at, lanes).to(total.getElementType());
-    total.store(at, total.load(at, lanes) + term);
+    Val sum = total.load(at, lanes);
+    total.store(at, subtracts ? sum - term : sum + term);
   };
   // No masks: a load would wait for the masked store of the row before it.
   constexpr int64_t kLanes = 8;
@@ -180,6 +184,49 @@ void CpuExecutor::sumByLabel(const Array &terms, const Array &labels,
       isWide & (product(b, sums.extents) > kCachedEntries),
       [&] { Executor::sumByLabel(terms, labels, sums); },
       [&] { tally(labels, sums, &terms); });
+}
+
+void CpuExecutor::regroup(const Regrouping &arrays) {
+  constexpr int64_t kLabels = 64, kLeastRows = 4096;
+  Val count = arrays.labels.extents[0], groups = arrays.sums.extents[0];
+  Val width = product(b, ArrayRef(arrays.sums.extents).drop_front());
+  Val words = ceilDiv(count, kLabels);
+  Ptr changed = temporary(b.i64, {words}).data;
+  forEach("changes", words, 2 * kLabels, [&](Val word) {
+    Val first = word * kLabels, mask = b.firstLanes(count - first, kLabels);
+    Val now = arrays.labels.data.load(first, kLabels, mask);
+    Val before = arrays.before.data.load(first, kLabels, mask);
+    changed.store(word, maskBits(now != before));
+  });
+
+  // Each thread owns some of the groups.
+  Val stripes = min(ceilDiv(count + 1, kLeastRows), b.workers());
+  b.parallelFor(stripes, [&](Val stripe) {
+    Range ours = Range::part(stripe, stripes, groups);
+    Ptr sums = arrays.sums.data, counts = arrays.counts.data;
+    int64_t lanes = getTuning().lanes;
+    b.forVectors(
+        ours.begin * width, ours.end * width, lanes, [&](Val at, Val mask) {
+          sums.store(at, arrays.oldSums.data.load(at, lanes, mask), mask);
+        });
+    b.forRange(ours.begin, ours.end, [&](Val group) {
+      counts.store(group, arrays.oldCounts.data[group]);
+    });
+    auto move = [&](Val row, const Array &labels, bool leaves) {
+      Val group = labels.data[row].toIndex();
+      b.ifThen(lessUnsigned(group - ours.begin, ours.end - ours.begin), [&] {
+        addRow(sums + group * width, arrays.terms.data + row * width, width,
+               leaves);
+        counts.store(group, counts[group] + (leaves ? -1 : 1));
+      });
+    };
+    b.forRange(0, words, [&](Val word) {
+      b.forEachBit(changed[word], [&](Val bit) {
+        move(word * kLabels + bit, arrays.before, /*leaves=*/true);
+        move(word * kLabels + bit, arrays.labels, /*leaves=*/false);
+      });
+    });
+  });
 }
 
 std::unique_ptr<Executor> trigon::createCpuExecutor(KernelBuilder &b) {

@@ -37,6 +37,11 @@ struct Dealer {
   std::function<void()> synchronize;
 };
 
+/// The operands of a `trigon.regroup`, in their order.
+struct Regrouping {
+  Array terms, labels, before, oldSums, oldCounts, sums, counts;
+};
+
 /// The little that the primitives need to know of a target. Every method is
 /// called on the host. The loops run their items in any order, and `cost` is
 /// about the number of elements that one item reads. `name` is what a
@@ -73,6 +78,8 @@ public:
   /// Sums the rows of `terms` that share a label, by default by sorting them.
   virtual void sumByLabel(const Array &terms, const Array &labels,
                           const Array &sums);
+  /// Moves each row whose label has changed, in any order.
+  virtual void regroup(const Regrouping &arrays) = 0;
 
 protected:
   KernelBuilder &b;

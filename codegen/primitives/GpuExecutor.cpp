@@ -47,6 +47,7 @@ public:
   void forEachByDealer(StringRef name, const Val &count,
                        function_ref<void(Val, const Dealer &)> body) override;
   void histogram(const Array &labels, const Array &counts) override;
+  void regroup(const Regrouping &arrays) override;
 };
 } // namespace
 
@@ -105,6 +106,43 @@ void GpuExecutor::histogram(const Array &labels, const Array &counts) {
     b.forRange(thread.inBlock, sharedBins, thread.threads, [&](Val bin) {
       Val seen = table[bin];
       b.ifThen(seen != 0, [&] { counts.data.atomicAdd(bin, seen.to(b.i64)); });
+    });
+  });
+}
+
+void GpuExecutor::regroup(const Regrouping &arrays) {
+  Val count = arrays.labels.extents[0], groups = arrays.sums.extents[0];
+  Val width = product(b, ArrayRef(arrays.sums.extents).drop_front());
+  Ptr sums = arrays.sums.data, counts = arrays.counts.data;
+  Val size = groups * width;
+  cuda::launchEach(b, "regroup_copy", max(size, groups), [&](Val at) {
+    sums.store(at, arrays.oldSums.data.load(at, 1, at < size), at < size);
+    counts.store(at, arrays.oldCounts.data.load(at, 1, at < groups),
+                 at < groups);
+  });
+
+  // A warp compares 32 labels, and then moves each changed row together. The
+  // sums are exact, so atomics give the same bits in any order.
+  Val runs = ceilDiv(count, cuda::kWarpSize);
+  cuda::launchWarps(b, "regroup", runs, [&](const Thread &thread, Val run) {
+    Val first = run * cuda::kWarpSize, own = first + thread.lane;
+    Val now = arrays.labels.data.load(own, 1, own < count);
+    Val before = arrays.before.data.load(own, 1, own < count);
+    auto ifGroup = [&](const Val &label, KernelBuilder::Body body) {
+      b.ifThen(lessUnsigned(label, groups), body);
+    };
+    b.ifThen(now != before, [&] {
+      ifGroup(before, [&] { counts.atomicAdd(before, -1); });
+      ifGroup(now, [&] { counts.atomicAdd(now, 1); });
+    });
+    b.forEachBit(thread.ballot(now != before), [&](Val lane) {
+      Val from = thread.shuffle(before, lane), to = thread.shuffle(now, lane);
+      Ptr row = arrays.terms.data + (first + lane) * width;
+      b.forRange(thread.lane, width, cuda::kWarpSize, [&](Val column) {
+        Val term = row[column].to(sums.getElementType());
+        ifGroup(from, [&] { sums.atomicAdd(from * width + column, 0 - term); });
+        ifGroup(to, [&] { sums.atomicAdd(to * width + column, term); });
+      });
     });
   });
 }

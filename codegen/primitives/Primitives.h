@@ -39,7 +39,13 @@ Grouping sortByLabel(Executor &executor, const Array &labels,
 void sumGroups(Executor &executor, const Grouping &grouping, const Array &terms,
                const Array &sums);
 
-/// Emits a `trigon.scan`, `trigon.histogram` or `trigon.group_sum` on memrefs.
+/// Tells for each column of `terms` whether every sum of its elements is exact.
+void proveExactSums(Executor &executor, const Array &terms,
+                    const Array &verdicts);
+
+/// Whether `op` is written once for both targets, and so is emitted here.
+bool isPrimitive(mlir::Operation *op);
+/// Emits such an op on memrefs.
 void emitPrimitive(Executor &executor, mlir::Operation *op);
 
 /// The type in which sums of `element` are kept.

@@ -1,6 +1,7 @@
 //===- BoundOps.cpp - Registration of the ops that bound a search ---------===//
 
 #include "trigon/dialect/ir/BoundOps.h"
+#include "trigon/dialect/ir/ArrayOpSupport.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"

@@ -8,6 +8,7 @@
 #ifndef TRIGON_DIALECT_IR_BOUNDOPS_TD
 #define TRIGON_DIALECT_IR_BOUNDOPS_TD
 
+include "trigon/dialect/ir/bounds/Carried.td"
 include "trigon/dialect/ir/bounds/Facts.td"
 include "trigon/dialect/ir/bounds/Landmarks.td"
 include "trigon/dialect/ir/bounds/Nearest.td"

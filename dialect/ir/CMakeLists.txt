@@ -27,6 +27,7 @@ trigon_library(TrigonDialect
   SortOps.cpp
   TrigonDialect.cpp
   Verification.cpp
+  bounds/Carried.cpp
   bounds/Facts.cpp
   bounds/Landmarks.cpp
   bounds/Nearest.cpp

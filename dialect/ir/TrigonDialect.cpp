@@ -1,6 +1,6 @@
 //===- TrigonDialect.cpp - Registration, syntax and bytecode --------------===//
 
-#include "trigon/dialect/ir/TrigonOps.h"
+#include "trigon/dialect/ir/ArrayOpSupport.h"
 
 #include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -61,18 +61,6 @@ void TrigonDialect::initialize() {
   addInterfaces<TrigonBytecode, TrigonInliner>();
 }
 
-/// Tensors in `outs` give the result types, which are therefore not spelled.
-static ParseResult parseTiedResults(OpAsmParser &, ArrayRef<Type> outs,
-                                    SmallVectorImpl<Type> &results) {
-  llvm::copy_if(outs, std::back_inserter(results),
-                llvm::IsaPred<RankedTensorType>);
-  return success();
-}
-
-template <typename Outs>
-static void printTiedResults(OpAsmPrinter &, Operation *, const Outs &,
-                             TypeRange) {}
-
 static ParseResult
 parseVariants(OpAsmParser &parser, ArrayAttr &names,
               SmallVectorImpl<std::unique_ptr<Region>> &regions) {
@@ -94,19 +82,6 @@ static void printVariants(OpAsmPrinter &printer, Operation *, ArrayAttr names,
     printer.printNewline();
     printer << "variant " << name << ' ';
     printer.printRegion(region);
-  }
-}
-
-static void
-getArrayOpEffects(DestinationStyleOpInterface op,
-                  SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
-  for (OpOperand &operand : op->getOpOperands()) {
-    if (!isa<MemRefType>(operand.get().getType()))
-      continue;
-    if (op.isDpsInit(&operand))
-      effects.emplace_back(MemoryEffects::Write::get(), &operand);
-    else
-      effects.emplace_back(MemoryEffects::Read::get(), &operand);
   }
 }
 
