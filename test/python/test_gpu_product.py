@@ -78,7 +78,7 @@ def test_a_window_for_each_pair_under_a_mask(gpu):
 
 def test_proxies_on_the_sphere(gpu):
     places = np.random.default_rng(2).uniform([-1.5, -3], [1.5, 3], (540, 2)).astype("f")
-    arguments = places[:40], places[20:]
+    arguments = places[:40], places[20:], 3
     search = program(gpu, "quantized").on_the_globe
     assert_same_bits(search(*arguments), program("cpu", "plain").on_the_globe(*arguments), "globe")
     assert share_scored(search) < 0.15
