@@ -90,6 +90,12 @@ def _marks(rng, shape, count):
     return rng.integers(max(count, 1), size=shape) * 0.3
 
 
+def _beads(rng, shape):
+    """Tiny clusters along a ray: neighbours are far closer than their landmarks."""
+    places = _marks(rng, shape[0], shape[0] // 5) + 1
+    return np.outer(places * rng.normal(1, 1e-6, shape[0]), rng.random(shape[1]))
+
+
 # Each takes a generator and a shape.
 CLOUDS = {
     "gaussian": lambda rng, shape: rng.normal(size=shape),
@@ -101,6 +107,7 @@ CLOUDS = {
         _marks(rng, shape[0], shape[0] // 2), rng.random(shape[1])
     ),
     "grid": lambda rng, shape: _marks(rng, shape, 2 + int(shape[0] ** (1 / max(shape[1], 1)))) + 3,
+    "beads": _beads,
     "offset 1e4": lambda rng, shape: 1e4 + rng.normal(size=shape),
     "offset 1e7": lambda rng, shape: 1e7 + rng.integers(4, size=shape),
     "far clusters": lambda rng, shape: rng.normal(rng.choice([-1e5, 1e5], (shape[0], 1)), 1, shape),

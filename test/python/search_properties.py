@@ -83,7 +83,7 @@ SEARCHES = {
 
 
 def check_variants(name, target, inputs, seed=0):
-    functions = variants(name, target)
+    functions = variants(name, target, **({"threads": 1} if target == "cpu" else {}))
     plain = functions.pop("plain")
     for number, (kind, *shape) in enumerate(inputs):
         rng = np.random.default_rng([seed, number])

@@ -31,8 +31,8 @@ def at_most(a: f32[m, d], b: f32[n, d], c: f32[n], limits: f32[m, n]):
 @pytest.mark.parametrize("score", SCORES)
 def test_a_threshold_on_the_score_itself(score):
     source = SOURCE.format(score)
-    scores = trigon.compile(source, force={"search": "plain"}).scores
-    at_most = trigon.compile(source, force={"search": "dense"}).at_most
+    scores = trigon.compile(source, force={"search": "plain"}, threads=1).scores
+    at_most = trigon.compile(source, force={"search": "dense"}, threads=1).at_most
     rng = np.random.default_rng(0)
     a, b = cloud("gaussian", 24, 400, 1)
     specials = [0, -0.0, np.inf, -np.inf, np.nan]
@@ -48,4 +48,4 @@ def test_a_threshold_on_the_score_itself(score):
 
     c = np.ones(400, np.float32)
     at_most(a, b, c, np.roll(scores(a, b, c), 1))
-    assert "the score is monotone" in at_most.explain()
+    assert at_most.last_report["pairs_scored"] < 0.75 * exact.size
