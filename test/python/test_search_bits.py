@@ -26,11 +26,13 @@ def hard_case(kind, metric, target):
     return queries, points, distances(queries, points, metric)
 
 
-def check_selection(name, target, queries, points, scores, ks, label="", **options):
+def check_selection(name, target, queries, points, scores, ks, label="", only=None, **options):
     for k in ks:
         expected = reference.select(SELECTIONS[name][1], scores, k)
         for variant, function in variants(name, target, **options).items():
-            assert_same_bits(function(queries, points, k), expected, f"{label}, k={k}, {variant}")
+            if not only or variant in only:
+                found = function(queries, points, k)
+                assert_same_bits(found, expected, f"{label}, k={k}, {variant}")
 
 
 @pytest.mark.parametrize("name", SELECTIONS)
@@ -75,7 +77,10 @@ def test_element_types(target, dtype):
         limits = np.iinfo(dtype)
         rows = np.random.default_rng(0).integers(limits.min, limits.max, (135, 19), dtype, True)
         queries, points = rows[:5], rows[5:]
-    check_selection("knn", target, queries, points, distances(queries, points, "l2"), [4])
+    # To the other variants, these two are only narrower than a type that is tested.
+    only = ["plain", "dense"] if dtype in (np.int8, np.int32) else None
+    scores = distances(queries, points, "l2")
+    check_selection("knn", target, queries, points, scores, [4], only=only)
 
 
 def test_bfloat16(target):

@@ -9,9 +9,16 @@ from search_model import CLOUDS, assert_same_bits
 from search_properties import SEARCHES, check_variants
 from search_variants import variants
 
-# The simulator pays for every thread. The other searches have each metric and each consumer of
-# these between them.
-CPU_ONLY = {"knn_cosine", "knn_l1", "least_loss", "within_cubic"}
+# Simulating is slow, and between them the other searches have the metrics and consumers of these.
+CPU_ONLY = {
+    "knn",
+    "knn_cosine",
+    "farthest",
+    "knn_l1",
+    "least_loss",
+    "radius_search",
+    "within_cubic",
+}
 HARDEST = ["beads", "ruler", "grid", "offset 1e7", "duplicates", "uneven rows", "NaN and infinity"]
 
 
