@@ -36,15 +36,15 @@ class Case:
 # Few landmarks give these small inputs groups as large as those of a large one.
 _SIMULATED = [
     Case(2048, 2048, 3, 20, 16, 32, ("remapping", "layout", "placement", "angular")),
-    Case(2048, 2048, 3, 5, 16, 32, ("placement",)),
+    Case(2048, 2048, 3, 4, 16, 32, ("placement",)),
     Case(8, 8192, 3, 20, 16, 32, ("teams",)),
     Case(1024, 1024, 3, 64, 8, 16, ("partial_filter",)),
-    Case(512, 2048, 32, 5, 16, 32, ("product", "layout")),
+    Case(512, 2048, 32, 4, 16, 32, ("product", "layout")),
     Case(4096, 4096, 4, 20, 16, 192),
 ]
 _TIMED = [
     Case(400_000, 400_000, 3, 20, 500, 1900, ("remapping", "layout", "placement", "angular")),
-    Case(400_000, 400_000, 3, 5, 500, 1900, ("placement",)),
+    Case(400_000, 400_000, 3, 4, 500, 1900, ("placement",)),
     Case(100, 1_000_000, 3, 20, 500, 3000, ("teams",)),
     Case(100_000, 100_000, 3, 512, 50, 950, ("partial_filter",)),
     Case(200_000, 200_000, 128, 20, 100, 1340, ("product", "layout")),

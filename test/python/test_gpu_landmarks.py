@@ -28,8 +28,8 @@ def search(target, queries, points, k, landmarks, without=()):
 
 
 def test_every_place_for_the_k_best(gpu):
-    # A chain up to 8, shared memory up to 32, and a pile beyond 8 d. Many landmarks repeat.
-    for kind, d, ks in [("lattice", 3, [0, 1, 8, 9, 32, 33, 200]), ("collinear", 5, [33, 41])]:
+    # A chain up to 4, shared memory up to 32, and a pile beyond 8 d. Many landmarks repeat.
+    for kind, d, ks in [("lattice", 3, [0, 1, 4, 5, 32, 33, 200]), ("collinear", 5, [33, 41])]:
         for k in ks:
             search(gpu, *cloud(kind, 37, 200, d), k, landmarks=40)
     # One group has no order of merit, so the piles fill up again and again.

@@ -26,8 +26,9 @@ using namespace mlir;
 namespace trigon::cuda {
 namespace {
 
-/// An update of a chain touches every link, so a heap soon does less.
-constexpr int64_t kChainEntries = 8;
+/// An update of a chain touches every link, so a heap soon does less. More
+/// links would also spill on an A100.
+constexpr int64_t kChainEntries = 4;
 /// A thread's heap in shared memory. An A100 has room for 12 warps with this.
 constexpr int64_t kSharedBytes = 256;
 /// From this k for each coordinate, updates cost more than distances.

@@ -9,6 +9,7 @@
 
 #include "trigon/codegen/gpu/landmarks/ProductTile.h"
 #include "trigon/codegen/builder/Bound.h"
+#include "trigon/codegen/gpu/select/Tile.h"
 
 using namespace mlir;
 
@@ -171,7 +172,8 @@ Val Product::findSurvivors() const {
 
 Val boundByProduct(Scene &scene, const Thread &thread, const Val &group,
                    const TileLane &own) {
-  Product product(scene, thread, own);
+  Thread pinned = pin(thread);
+  Product product(scene, pinned, own);
   product.multiply(group);
   return product.findSurvivors();
 }

@@ -74,6 +74,7 @@ Val Scene::applyFormula(const Rows &lhs, const RowId &lhsId, const Rows &rhs,
 BlockShape Scene::getBlockShape() const {
   // These get all the registers that a thread can have.
   bool isDemanding = op.getMetric() == Metric::Custom ||
+                     op.getBound<ProxiesOp>() ||
                      getStorageBytes(scorer.points.getElementType()) == 8;
   return {kWarpSize, isDemanding ? kLeastResidentWarps : 12};
 }
