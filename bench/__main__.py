@@ -39,10 +39,11 @@ def main() -> None:
         print("A quick run: these figures mean nothing.\n")
     if settings.target == "cpu":
         # A GPU machine need not have the CPU's peers.
-        from . import binding, cpu, cpu_selection, low_dimensions
+        from . import binding, cpu, cpu_selection, cpu_wide, low_dimensions
 
         with threadpool_limits(settings.threads):
             cpu.run(settings)
+            cpu_wide.run(settings)
             low_dimensions.run(settings)
             cpu_selection.run(settings)
             kmeans.run(settings)

@@ -31,10 +31,12 @@ class Contest:
         program: str,
         clock: Callable[[Job], Timing] = wall_clock,
         to_host: Callable[[Any], Any] = lambda array: array,
+        variants: Sequence[str] = (),
     ) -> None:
+        """Forces each of `variants`, or else each that there is."""
         self._runs, self._clock, self._to_host = settings.runs, clock, to_host
         self._functions = {_OURS: settings.compile(program)}
-        self._variants = self._functions[_OURS].variants["search"]
+        self._variants = variants or self._functions[_OURS].variants["search"]
         self._functions |= {name: settings.compile(program, name) for name in self._variants}
         self.timings: dict[str, Timing] = {}
 

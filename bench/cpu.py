@@ -25,6 +25,8 @@ from .limits import Limits
 _SCIPY_QUERIES_AT_ONCE = 64
 # SciPy would take minutes over more.
 _WEIGHTED_QUERIES = 512
+# The others can take minutes where they prune nothing, and have tables of their own.
+_BRUTE_VARIANTS = ("plain", "dense", "quantized")
 
 
 def faiss_knn(queries: Points, points: Points) -> Any:
@@ -73,7 +75,7 @@ def run_knn(settings: Settings) -> None:
         **inputs.from_folder(settings),
     }
     peers = {"faiss": faiss_knn, "scikit-learn": sklearn_knn}
-    contest, limits = Contest(settings, "knn"), Limits(settings)
+    contest, limits = Contest(settings, "knn", variants=_BRUTE_VARIANTS), Limits(settings)
     table = Table(
         settings,
         f"kNN, k = {K}",
@@ -109,7 +111,7 @@ def run_weighted(settings: Settings) -> None:
         "Gaussian": partial(inputs.gaussian, settings, _WEIGHTED_QUERIES, 100_000, 128),
     }
     peers = {"SciPy, one thread": 1, "SciPy, every thread": settings.threads}
-    contest = Contest(settings, "knn_weighted")
+    contest = Contest(settings, "knn_weighted", variants=_BRUTE_VARIANTS[:2])
     table = Table(
         settings,
         f"knn_weighted, k = {K}",

@@ -28,14 +28,20 @@ trigon_library(TrigonPasses
   preparation/Dependence.cpp
   preparation/Preparation.cpp
   preparation/Slice.cpp
+  search/Adaptation.cpp
   search/Analysis.cpp
+  search/Costs.cpp
   search/Geometry.cpp
   search/Landmarks.cpp
   search/MetricAnalysis.cpp
   search/PlanSearch.cpp
+  search/Projection.cpp
+  search/Sample.cpp
   search/SearchRule.cpp
   search/Sphere.cpp
   search/Stages.cpp
+  search/Survey.cpp
+  search/Table.cpp
   search/Thresholds.cpp
   search/Tree.cpp
   search/Variants.cpp

@@ -7,6 +7,7 @@ trigon_library(TrigonBuilder
   LandmarkBound.cpp
   Memory.cpp
   Order.cpp
+  Projector.cpp
   Val.cpp
   Window.cpp
   LINK TrigonDialect)

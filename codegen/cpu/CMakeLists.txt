@@ -10,6 +10,7 @@ trigon_library(TrigonCpu
   ProductFilter.cpp
   ProductFormat.cpp
   ProductTile.cpp
+  Project.cpp
   Search.cpp
   Selection.cpp
   Sink.cpp

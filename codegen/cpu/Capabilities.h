@@ -27,6 +27,12 @@ struct Capabilities {
 
   /// The 32-bit lanes of a register.
   int64_t getWordLanes() const { return vectorBytes / 4; }
+  /// About how many products of bytes take the time of one in `f32`.
+  double getByteSpeed() const {
+    if (byteProduct == ByteProduct::Portable)
+      return 0.5;
+    return byteProduct == ByteProduct::Pairs ? 2 : 3.5;
+  }
 };
 
 } // namespace trigon::cpu

@@ -3,6 +3,7 @@
 #include "trigon/codegen/cpu/Kernels.h"
 #include "trigon/codegen/builder/CarriedBound.h"
 #include "trigon/codegen/cpu/Emitters.h"
+#include "trigon/codegen/cpu/Project.h"
 #include "trigon/codegen/cpu/carried/Carried.h"
 #include "trigon/codegen/cpu/landmarks/Landmarks.h"
 #include "trigon/codegen/cpu/tree/Tree.h"
@@ -56,7 +57,8 @@ LogicalResult cpu::emitKernels(ModuleOp module, const Target &target) {
   SmallVector<Operation *> arrayOps;
   module.walk([&](Operation *op) {
     if (isa<MapOp, ForAllOp, SweepOp, SearchOp, PackOp, SortOp, GroupOp,
-            SubdivideOp, StartBoundsOp, TightenedOp, VisitedOp, BoxOp>(op) ||
+            ProjectOp, ByteSpeedOp, SubdivideOp, StartBoundsOp, TightenedOp,
+            VisitedOp, BoxOp>(op) ||
         isPrimitive(op))
       arrayOps.push_back(op);
   });
@@ -71,6 +73,10 @@ LogicalResult cpu::emitKernels(ModuleOp module, const Target &target) {
         .Case([&](MapOp map) { emitMap(b, map); })
         .Case([&](ForAllOp checks) { emitForAll(b, checks); })
         .Case([&](SweepOp sweep) { emitAnySweep(b, sweep, cpu); })
+        .Case([&](ProjectOp project) { emitProject(b, project, cpu); })
+        .Case([&](ByteSpeedOp speed) {
+          speed.replaceAllUsesWith(b.typed(cpu.getByteSpeed(), b.f64).get());
+        })
         .Case([&](SortOp sort) { emitSort(b, sort, cpu); })
         .Case([&](SearchOp search) { emitSearch(b, search, cpu); })
         .Case([&](PackOp pack) { emitPack(b, pack, cpu); })

@@ -103,30 +103,36 @@ void RowEncoder::read(const Ptr &row,
 
 /// The median of the means of three samples, which one wild row cannot move.
 void RowEncoder::findCentre(const Array &points, const Ptr &centre) const {
-  constexpr int64_t kSamples = 3, kMostSampleRows = 96;
+  // The last row of sums counts the values that are not zero.
+  constexpr int64_t kSamples = 3, kSums = kSamples + 1, kMostSampleRows = 96;
   constexpr double kLargestCoordinate = 0x1p60;
+  // Zeros quantise exactly, so a sparse coordinate is best left uncentred.
+  constexpr double kSparseShare = 0.125;
   if (!format.bound.isCentred())
     return;
   Type real = centre.getElementType();
   Val count = points.extents[0], width = roundUp(format.dimensions, kLanes);
   Val sampleRows = min(count, kMostSampleRows), rows = sampleRows * kSamples;
-  Val bytes = width * (kSamples * getStorageBytes(real));
+  Val bytes = width * (kSums * getStorageBytes(real));
   b.parallelFor(1, bytes, [&](Val, Ptr scratch) {
-    Ptr sums = scratch.as(real);
-    b.forRange(0, width * kSamples, kLanes,
+    Ptr sums = scratch.as(real), nonzero = sums + width * kSamples;
+    b.forRange(0, width * kSums, kLanes,
                [&](Val k) { sums.store(k, b.typed(0, real).spread(kLanes)); });
     b.forRange(0, rows, [&](Val number) {
       Ptr sum = sums + number % kSamples * width;
       read(points.row(number * count / rows), [&](Val k, Val x) {
         Val usable = select(abs(x) < kLargestCoordinate, x, 0);
         sum.store(k, sum.load(k, kLanes) + usable);
+        nonzero.store(k, nonzero.load(k, kLanes) + (x != 0).to(real));
       });
     });
     b.forRange(0, width, kLanes, [&](Val k) {
       Val first = sums.load(k, kLanes), second = sums.load(k + width, kLanes);
       Val third = sums.load(k + 2 * width, kLanes), low = min(first, second);
       Val median = max(low, min(max(first, second), third));
-      centre.store(k, median / max(sampleRows, 1).to(real));
+      Val isSparse = nonzero.load(k, kLanes) < rows.to(real) * kSparseShare;
+      centre.store(k,
+                   select(isSparse, 0, median / max(sampleRows, 1).to(real)));
     });
   });
 }

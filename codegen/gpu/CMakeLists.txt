@@ -7,6 +7,7 @@ trigon_library(TrigonGpu
   Merge.cpp
   Pairs.cpp
   Panels.cpp
+  Project.cpp
   Reduction.cpp
   RowConsumer.cpp
   Selection.cpp

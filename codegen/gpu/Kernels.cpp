@@ -4,6 +4,7 @@
 #include "trigon/codegen/builder/Evaluator.h"
 #include "trigon/codegen/gpu/Device.h"
 #include "trigon/codegen/gpu/Emitters.h"
+#include "trigon/codegen/gpu/Project.h"
 #include "trigon/codegen/gpu/carried/Carried.h"
 #include "trigon/codegen/gpu/landmarks/Landmarks.h"
 #include "trigon/codegen/gpu/select/Select.h"
@@ -48,6 +49,8 @@ static void emit(KernelBuilder &b, SweepOp op) {
   emitSweep(b, op);
 }
 
+static void emit(KernelBuilder &b, ProjectOp op) { emitProject(b, op); }
+
 static void emit(KernelBuilder &b, SortOp op) { emitSort(b, op); }
 
 static void emit(KernelBuilder &b, PackOp op) {
@@ -83,7 +86,7 @@ LogicalResult emitKernels(ModuleOp module) {
   module.walk([&](Operation *op) {
     TypeSwitch<Operation *>(op)
         .Case<MapOp, ForAllOp, SweepOp, SortOp, PackOp, GroupOp, StartBoundsOp,
-              TightenedOp, SearchOp, ScanOp, HistogramOp, GroupSumOp,
+              TightenedOp, SearchOp, ScanOp, HistogramOp, ProjectOp, GroupSumOp,
               AddsExactlyOp, RegroupOp, CountPairsOp>([&](auto typed) {
           KernelBuilder b(op);
           emit(b, typed);

@@ -13,6 +13,7 @@ include "trigon/dialect/ir/bounds/Facts.td"
 include "trigon/dialect/ir/bounds/Landmarks.td"
 include "trigon/dialect/ir/bounds/Nearest.td"
 include "trigon/dialect/ir/bounds/Preparation.td"
+include "trigon/dialect/ir/bounds/Projection.td"
 include "trigon/dialect/ir/bounds/Tree.td"
 
 #endif // TRIGON_DIALECT_IR_BOUNDOPS_TD

@@ -31,4 +31,5 @@ trigon_library(TrigonDialect
   bounds/Facts.cpp
   bounds/Landmarks.cpp
   bounds/Nearest.cpp
+  bounds/Projection.cpp
   bounds/Tree.cpp)

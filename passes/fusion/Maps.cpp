@@ -140,7 +140,8 @@ static auto groupReads(Value array) {
 }
 
 static bool shouldInline(MapOp map, Kind kind) {
-  if (kind == Kind::Stored)
+  // What a plan has stored, it has stored on purpose.
+  if (kind == Kind::Stored || map->getParentOfType<ChoiceOp>())
     return false;
   auto groups = groupReads(map.getResult(0));
   if (kind == Kind::View)

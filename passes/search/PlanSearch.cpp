@@ -108,11 +108,11 @@ ChoiceOp trigon::offerVariants(const OpGroup &group, bool forGpu,
     names.push_back(info.name);
   }
 
-  ChoiceOp choice =
-      splitSite(site, group, "search", names, buildSearchRule(site, variants),
-                [&](const SearchSite &copy, size_t number) {
-                  offered[number]->prepare(copy);
-                });
+  site.advice = buildSearchRule(site, variants);
+  ChoiceOp choice = splitSite(site, group, "search", names, site.advice.variant,
+                              [&](const SearchSite &copy, size_t number) {
+                                offered[number]->prepare(copy);
+                              });
   if (!declined.empty())
     choice.setDeclinedAttr(declined.getDictionary(choice.getContext()));
   return choice;

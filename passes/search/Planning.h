@@ -18,6 +18,14 @@ enum class SearchVariant : uint8_t {
   Tree
 };
 
+/// What the rule decides at run time, each as an `index`.
+struct Advice {
+  /// The position of the variant that is expected to be fastest.
+  mlir::Value variant;
+  /// For `projected`: its coordinates, and 1 if landmarks are to run on them.
+  mlir::Value width, groupsProxies;
+};
+
 /// One search, or the count and the fill of one `within`, and the place before
 /// them where a stage puts its preparation.
 struct SearchSite {
@@ -28,6 +36,8 @@ struct SearchSite {
   bool forGpu;
   /// The refinements of `landmarks` to leave out.
   Refinement without = Refinement::None;
+  /// Set for the variants, once the rule is built.
+  Advice advice = {};
 };
 
 /// A variant is a preset of the stages of Stages.h.
@@ -53,9 +63,9 @@ ChoiceOp offerVariants(const OpGroup &group, bool forGpu,
                        Refinement without = Refinement::None,
                        llvm::ArrayRef<std::string> wanted = {});
 
-/// The position in `offered` of the variant that is expected to be fastest.
-mlir::Value buildSearchRule(const SearchSite &site,
-                            llvm::ArrayRef<SearchVariant> offered);
+/// Picks among `offered`, from the sizes and, if those are large, a sample.
+Advice buildSearchRule(const SearchSite &site,
+                       llvm::ArrayRef<SearchVariant> offered);
 
 } // namespace trigon
 

@@ -109,7 +109,8 @@ trigon::splitSite(const SearchSite &site, const OpGroup &group,
                               return mapping.lookup(result);
                             }));
         ArrayBuilder before(&waiting->getBlock()->front());
-        prepare({before, copies, site.forGpu, site.without}, number);
+        prepare({before, copies, site.forGpu, site.without, site.advice},
+                number);
         ArrayBuilder::Values yielded(waiting.getOperands());
         waiting.erase();
         return yielded;

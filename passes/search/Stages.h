@@ -19,6 +19,13 @@ void addProduct(const SearchSite &site, Encoding encoding);
 /// row. Does nothing for other metrics, or if there are proxies already.
 void addSphereProxies(const SearchSite &site);
 
+/// Stands a proxy of at most `width` coordinates for each row: its principal
+/// components, and the norm of what those leave out.
+void addProjection(const SearchSite &site, mlir::Value width);
+
+/// How many landmarks save the most, as far as a sample tells.
+mlir::Value countLandmarks(const SearchSite &site);
+
 /// Groups the points and the queries around about `count` of the points.
 void addLandmarks(const SearchSite &site, mlir::Value count);
 

@@ -66,9 +66,27 @@ static std::string declineLandmarks(const SearchSite &site) {
 }
 
 static void prepareLandmarks(const SearchSite &site) {
-  ArrayBuilder &b = site.b;
-  Scalar n = Scalar(b, site.front().getColumns()).to(b.getF64Type());
-  addLandmarks(site, (3 * sqrt(n)).to(b.getIndexType()));
+  addLandmarks(site, countLandmarks(site));
+}
+
+static std::string declineProjected(const SearchSite &site) {
+  if (site.front().getMetric() == Metric::Haversine)
+    return "the two coordinates of 'haversine' leave nothing to project away";
+  return declineQuantized(site);
+}
+
+static void prepareProjected(const SearchSite &site) {
+  addProjection(site, site.advice.width);
+  if (site.front().getMetric() == Metric::Dot ||
+      !declineLandmarks(site).empty())
+    return addProduct(site, Encoding::Int8);
+  splitSite(site, getOps(site), "_proxies", {"product", "landmarks"},
+            site.advice.groupsProxies, [](const SearchSite &copy, size_t way) {
+              if (way == 0)
+                addProduct(copy, Encoding::Int8);
+              else
+                addLandmarks(copy, countLandmarks(copy));
+            });
 }
 
 ArrayRef<VariantInfo> trigon::getSearchVariants() {
@@ -77,6 +95,7 @@ ArrayRef<VariantInfo> trigon::getSearchVariants() {
       {Plain, "plain", neverDeclined, [](const SearchSite &) {}},
       {Dense, "dense", neverDeclined, prepareDense},
       {Quantized, "quantized", declineQuantized, prepareQuantized},
+      {Projected, "projected", declineProjected, prepareProjected},
       {Landmarks, "landmarks", declineLandmarks, prepareLandmarks},
       {Tree, "tree", explainNoTree, addTree},
   };

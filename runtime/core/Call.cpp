@@ -58,6 +58,10 @@ static void applyForcedVariants(Report &report, const Choices &forced) {
     runs.runs.resize(site.variants.size());
     if (auto found = forced.find(site.family); found != forced.end())
       runs.forced = site.find(found->second);
+    // An internal choice declines the forcings that make its work needless.
+    for (const auto &[family, variant] : forced)
+      if (site.declined.contains(family + "=" + variant))
+        runs.forced = 0;
   }
 }
 

@@ -12,7 +12,7 @@ Choices Report::getChoices() const {
   for (size_t number = 0; number < sites.size(); ++number) {
     const Site &site = signature->sites[number];
     const auto &[forced, runs] = sites[number];
-    if (forced)
+    if (forced && !site.isInternal())
       choices[site.family] = site.variants[*forced].name;
     for (size_t variant = 0; variant < runs.size(); ++variant)
       if (runs[variant] != 0 && !site.isInternal())

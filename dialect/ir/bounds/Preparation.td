@@ -35,4 +35,14 @@ def Trigon_AbsentOp : Trigon_Op<"absent", [Pure]> {
   let assemblyFormat = "attr-dict `:` type($result)";
 }
 
+def Trigon_ByteSpeedOp : Trigon_Op<"byte_speed", [Pure]> {
+  let summary = "How many products of bytes take the time of one in `f32`";
+  let description = [{
+    A plan serves any CPU, and its rule asks this of the one that it is lowered
+    for. It changes only the speed.
+  }];
+  let results = (outs F64:$speed);
+  let assemblyFormat = "attr-dict";
+}
+
 #endif // TRIGON_DIALECT_IR_BOUNDS_PREPARATION_TD

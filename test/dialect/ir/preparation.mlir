@@ -6,6 +6,8 @@ func.func @round_trip(%actual: index, %typical: index) {
   %either = trigon.hint %actual or %typical : index
   // CHECK: trigon.hint total %arg0 or %arg1 : index
   %all = trigon.hint total %actual or %typical : index
+  // CHECK: trigon.byte_speed
+  %speed = trigon.byte_speed
   // CHECK: trigon.absent : tensor<?x3xf32>
   %array = trigon.absent : tensor<?x3xf32>
   // CHECK: trigon.absent : !trigon.packed<int8, l2>
