@@ -7,6 +7,8 @@ import pytest
 from search_model import assert_same_bits, cloud, distances
 from search_variants import program
 
+import trigon
+
 
 def tree(name, **options):
     return getattr(program("cpu", "tree", **options), name)
@@ -40,7 +42,7 @@ def test_each_length_of_the_fold(d):
     check_knn(*cloud("gaussian", 9, 300, d), 4)
 
 
-@pytest.mark.parametrize("k", [0, 1, 12, 13, 16, 17, 32, 33, 300])
+@pytest.mark.parametrize("k", [0, 1, 2, 15, 16, 17, 32, 33, 300])
 def test_each_length_of_the_ranking(k):
     for kind in ("gaussian", "lattice", "NaN and infinity"):
         check_knn(*cloud(kind, 9, 300, 3), k)
@@ -51,6 +53,14 @@ def test_the_leaves_keep_the_element_type(dtype):
     points = np.random.default_rng(0).uniform(0, 250, (700, 3)).astype(dtype)
     check_knn(points[:20], points, 18)
     assert visits_per_query(tree("knn"), points, points, 1) < 100
+
+
+def test_a_zero_keeps_its_sign():
+    source = "def f(a: f32[m, d], b: f32[n, d]): return largest(-distance(a, b, l2), 3)"
+    queries, points = cloud("lattice", 9, 300, 2)
+    nearest, indices = rank(distances(queries, points, "l2"), 3)
+    found = trigon.compile(source, force={"search": "tree"}).f(queries, points)
+    assert_same_bits(found, (-nearest, indices), "negated")
 
 
 def test_narrow_vectors():

@@ -3,6 +3,7 @@
 #ifndef TRIGON_CODEGEN_CPU_TREE_RANKING_H
 #define TRIGON_CODEGEN_CPU_TREE_RANKING_H
 
+#include "trigon/codegen/builder/Order.h"
 #include "trigon/codegen/cpu/Sink.h"
 
 namespace trigon::cpu {
@@ -21,29 +22,39 @@ public:
              Val active) override;
   void end(const Stream &stream) override;
 
-  Val getLimit(const Stream &stream) override;
-  /// A value that ties with the limit enters only from below this column.
-  Val getLastColumn(const Stream &stream);
+  /// The entry that another must beat.
+  Candidate getLast(const Stream &stream) const;
 
   const Val k;
 
 private:
-  /// Keys, columns and values: one entry, or a vector of them.
-  using Entries = std::array<Val, 3>;
-  using Arrays = std::array<Ptr, 3>;
+  /// One entry, or a vector of them. An `f32` and its column are packed in one
+  /// word. Any other entry is a key, a column and a value.
+  using Entries = llvm::SmallVector<Val, 3>;
+  using Arrays = llvm::SmallVector<Ptr, 3>;
 
-  Arrays getArrays(const Stream &stream) const;
+  Entries encode(const Candidate &candidates) const;
+  Candidate decode(const Entries &entries) const;
+  Val isAhead(const Entries &lhs, const Entries &rhs) const;
+  Entries insert(const Entries &previous, const Entries &own,
+                 const Entries &entry) const;
   Entries getFront() const;
-  Val dropSurplus(const Val &keys, const Val &enters);
+  Entries getVacant() const;
+  Arrays getArrays(const Stream &stream) const;
+
+  void insertAll(const Arrays &own, const Entries &entries, const Val &kept);
   void insertInOneVector(const Arrays &own, const Arrays &offered,
                          const Val &lanes);
   void insertInMany(const Arrays &own, const Entries &entry);
+  Val sortVector(const Val &words) const;
 
+  Capabilities cpu;
   Direction direction;
   Array values, indices;
+  bool isPacked;
   Val room;
   Layout state;
-  std::array<Layout::Field, 3> fields;
+  llvm::SmallVector<Layout::Field, 3> fields;
 };
 
 } // namespace trigon::cpu

@@ -52,7 +52,7 @@ private:
   void walkTree(Walk &walk, const Val &isTame);
   void updateReach(Walk &walk);
   Val isBeyond(const Walk &walk, const Val &bounds) const;
-  Val getTurns(const Val &bounds) const;
+  Val getTurns(const Val &bounds);
   void visitLeaf(Walk &walk, const Val &leaf);
   Val measure(const Val &row, const Val &indices, const Val &active);
   void offer(Walk &walk, const Val &indices, const Val &distances,
@@ -91,13 +91,11 @@ TreeSearch::TreeSearch(KernelBuilder &b, SearchOp op, const Capabilities &cpu)
 }
 
 void TreeSearch::updateReach(Walk &walk) {
-  Val worst = sink->getLimit(walk.stream);
-  walk.reach = window.get(walk.stream.row, worst).reach.to(format.real);
+  Candidate last = ranking ? ranking->getLast(walk.stream) : Candidate();
+  walk.reach = window.get(walk.stream.row, last.value).reach.to(format.real);
   // An infinite bound may hide NaN, which does not tie with it.
-  if (skipsTies) {
-    Val last = ranking->getLastColumn(walk.stream);
-    walk.lastColumn = select(isFinite(worst), last, kNoPoint);
-  }
+  if (skipsTies)
+    walk.lastColumn = select(isFinite(last.value), last.index, kNoPoint);
 }
 
 Val TreeSearch::isBeyond(const Walk &walk, const Val &bounds) const {
@@ -107,11 +105,16 @@ Val TreeSearch::isBeyond(const Walk &walk, const Val &bounds) const {
 
 /// Integers that rise with the order in which to take the children, and end in
 /// their lanes. Among equals the first goes first, as its indices are lower.
-Val TreeSearch::getTurns(const Val &bounds) const {
+Val TreeSearch::getTurns(const Val &bounds) {
   Val lanes = b.iota(b.i32, kLanes);
   if (!ranking)
     return lanes;
-  Val keys = getSortKey(window.direction, bounds.to(b.f32));
+  // Only the bounds of `dot` need an order among those below zero.
+  Val keys = bounds.to(b.f32).bitcast(b.i32);
+  if (search.op.getMetric() == Metric::Dot)
+    keys = getSortKey(Direction::Smallest, keys.bitcast(b.f32));
+  if (window.direction == Direction::Largest)
+    keys = ~keys;
   return (keys >> 1 & -kLanes) | lanes;
 }
 
