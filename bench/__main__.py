@@ -39,7 +39,7 @@ def main() -> None:
         print("A quick run: these figures mean nothing.\n")
     if settings.target == "cpu":
         # A GPU machine need not have the CPU's peers.
-        from . import binding, cpu, cpu_selection, cpu_wide, low_dimensions
+        from . import binding, cpu, cpu_selection, cpu_wide, iteration, low_dimensions
 
         with threadpool_limits(settings.threads):
             cpu.run(settings)
@@ -47,6 +47,7 @@ def main() -> None:
             low_dimensions.run(settings)
             cpu_selection.run(settings)
             kmeans.run(settings)
+            iteration.run(settings)
             binding.run(settings)
     elif settings.target == "cuda":
         gpu.run(settings)

@@ -17,6 +17,9 @@ trigon_library(TrigonPasses
   carried/CarrySums.cpp
   carried/GroupBounds.cpp
   carried/Loops.cpp
+  carried/Movement.cpp
+  carried/NeighborLists.cpp
+  carried/Shortlists.cpp
   fusion/Branches.cpp
   fusion/Broadcasts.cpp
   fusion/Distances.cpp

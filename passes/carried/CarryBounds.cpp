@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "trigon/passes/carried/Loops.h"
-#include "trigon/passes/carried/Strategy.h"
+#include "trigon/passes/carried/Movement.h"
+#include "trigon/passes/fusion/Fusion.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -18,7 +18,7 @@ constexpr StringLiteral kVariantName = "carried";
 
 /// The first that is meant for a search, and does not decline it, serves it.
 static SmallVector<const Strategy *> getStrategies() {
-  return {&getGroupBounds()};
+  return {&getGroupBounds(), &getShortlists(), &getNeighborLists()};
 }
 
 /// The searches of `plain`, which are as the analysis left them.
@@ -353,6 +353,8 @@ struct CarryBounds : trigon::impl::CarryBoundsPassBase<CarryBounds> {
       llvm::SetVector<Operation *> pending(sites.begin(), sites.end());
       while (!pending.empty())
         carryBounds(cast<ChoiceOp>(pending.pop_back_val()), pending, gpu);
+      // A strategy may have left a compaction.
+      fusion::formSweeps(function);
       simplify(function);
     }
   }

@@ -39,8 +39,9 @@ static void bindRow(Value row, Value array, Value index, bool isUnsigned) {
 }
 
 /// Inlines the formula for the query and the point of `pair`.
-static Value scorePair(OpBuilder &builder, DistanceOp distance, ValueRange pair,
-                       bool withChecks) {
+template <typename Op>
+static Value inlineFormula(OpBuilder &builder, Op distance, Value queries,
+                           Value points, ValueRange pair, bool withChecks) {
   Region formula;
   IRMapping mapping;
   if (distance.getFormula().empty())
@@ -53,13 +54,25 @@ static Value scorePair(OpBuilder &builder, DistanceOp distance, ValueRange pair,
 
   Block &body = formula.front();
   bool isUnsigned = distance.getIsUnsigned();
-  bindRow(body.getArgument(0), distance.getQueries(), pair[0], isUnsigned);
-  bindRow(body.getArgument(1), distance.getPoints(), pair[1], isUnsigned);
+  bindRow(body.getArgument(0), queries, pair[0], isUnsigned);
+  bindRow(body.getArgument(1), points, pair[1], isUnsigned);
   Value score = body.getTerminator()->getOperand(0);
   body.getTerminator()->erase();
   builder.getInsertionBlock()->getOperations().splice(
       builder.getInsertionPoint(), body.getOperations());
   return score;
+}
+
+static Value scorePair(OpBuilder &builder, DistanceOp distance, ValueRange pair,
+                       bool withChecks) {
+  return inlineFormula(builder, distance, distance.getQueries(),
+                       distance.getPoints(), pair, withChecks);
+}
+
+Value fusion::scoreRows(OpBuilder &builder, SearchOp search, Value queries,
+                        Value points, ValueRange pair) {
+  return inlineFormula(builder, search, queries, points, pair,
+                       /*withChecks=*/false);
 }
 
 //===----------------------------------------------------------------------===//

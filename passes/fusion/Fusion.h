@@ -56,6 +56,11 @@ void inlineMap(MapOp map);
 /// Moves each read of `array` on the host into a map of rank 0.
 void moveReadsIntoKernels(mlir::Value array);
 
+/// Inlines the formula of `search`, for a `pair` of rows of the two arrays.
+mlir::Value scoreRows(mlir::OpBuilder &builder, SearchOp search,
+                      mlir::Value queries, mlir::Value points,
+                      mlir::ValueRange pair);
+
 /// `value` as the float `type`.
 mlir::Value convertFloat(ArrayBuilder &b, mlir::Value value, mlir::Type type);
 

@@ -15,6 +15,9 @@ constexpr llvm::StringLiteral kBinderAttrName = "trigon.binder";
 constexpr llvm::StringLiteral kPreparedAttrName = "trigon.prepared";
 /// On a choice or a dispatch that only prepares the variants of a later one.
 constexpr llvm::StringLiteral kPreparesAttrName = "trigon.prepares";
+/// On an `scf.if` in a variant: the work in its arms does not rely on its
+/// condition, which only picks the faster way.
+constexpr llvm::StringLiteral kEitherWayAttrName = "trigon.either_way";
 
 } // namespace trigon
 

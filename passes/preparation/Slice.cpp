@@ -144,7 +144,8 @@ bool Slice::searchRegions(Operation *op, Place place) {
     bool isDecided = inputs && !dependence.anyMoves(*inputs);
     // The user's ops bring their own checks, but a variant's may rely on the
     // conditions that they are under.
-    if (!isDecided && (isChoice || (place.isInVariant && isa<scf::IfOp>(op)))) {
+    if (!isDecided && (isChoice || (place.isInVariant && isa<scf::IfOp>(op) &&
+                                    !op->hasAttr(kEitherWayAttrName)))) {
       if (preparesHandle(op))
         losers.push_back(op);
       return false;
