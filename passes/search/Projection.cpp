@@ -152,12 +152,14 @@ static Table certify(ArrayBuilder &b, const Table &basis) {
   Scalar count = basis.extent(1);
   Table gram = computeGram(b, basis);
   Table shrinkage = tabulate(b, 1, f64, [&](Scalar) {
-    Scalar largest = foldAlong(b, Combiner::Max, count, [&](Scalar i) {
-      return foldAlong(b, Combiner::Sum, count,
-                       [&](Scalar j) { return abs(gram(j, i)); });
-    });
+    auto raise = [&](Scalar i, ValueRange known) -> Values {
+      Scalar sum =
+          sumAcross(b, count, f64, [&](Scalar j) { return abs(gram(i, j)); });
+      return {max(sum, {b, known[0]})};
+    };
+    Scalar largest(b, iterate(b, count, b.real(f64, 1), raise).front());
     Scalar room = 1 - (sqrt(count.to(f64)) + 2) * 0x1p-24;
-    return room / sqrt(max(largest, 1));
+    return room / sqrt(largest);
   });
   return tabulate(b, basis.extent(0), count, b.getF32Type(),
                   [&](Scalar k, Scalar j) {

@@ -173,11 +173,11 @@ Table Survey::tryProjections(Scalar levels) const {
                                        subspace.directions, *centre, init)
                          .getResult(0));
   auto multiply = [&](Scalar level, Scalar row, Scalar other) {
-    return foldAlong(b, Combiner::Sum, min(getWidth(level) - 1, count),
-                     [&](Scalar k) {
-                       Scalar x = projected(row, k);
-                       return x * projected(other, k);
-                     });
+    Scalar kept = min(getWidth(level) - 1, count), isTried = level < levels;
+    return foldAlong(b, Combiner::Sum, select(isTried, kept, 0), [&](Scalar k) {
+      Scalar x = projected(row, k);
+      return x * projected(other, k);
+    });
   };
   auto square = [&](Scalar row) {
     Scalar length = (*lengths)(row);
@@ -189,10 +189,16 @@ Table Survey::tryProjections(Scalar levels) const {
         return sqrt(max(whole - multiply(level, row, row), 0));
       });
 
+  // Stored, as a fold inside a GPU's sweep would spill its registers.
+  Table products = tabulate(
+      b, pairs.queries * kWidthLevels, rows, f32, [&](Scalar slot, Scalar row) {
+        return multiply(slot % kWidthLevels, slot / kWidthLevels, row);
+      });
+
   return pairs.average(levels, [&](Scalar level, Scalar query, Scalar point) {
     Scalar rest = residuals(level, query);
     rest = rest * residuals(level, point);
-    Scalar bound = multiply(level, query, point);
+    Scalar bound = products(query * kWidthLevels + level, point);
     bound = negatesResidual(search) ? bound - rest : bound + rest;
     if (search.getMetric() != Metric::Dot) {
       Scalar squares = square(query);
