@@ -1,4 +1,4 @@
-"""k-means from a given start: beside scikit-learn and faiss, beside PyTorch, and in the simulator."""
+"""k-means beside scikit-learn and faiss, beside PyTorch, and in the simulator."""
 
 import warnings
 from collections.abc import Callable
@@ -105,13 +105,13 @@ def run_speed(settings: Settings) -> None:
         "faiss": faiss_kmeans,
     }
     kmeans, anew = settings.compile("kmeans"), settings.compile("kmeans", "quantized")
+    details = ["`quantized`", "Pairs visited", "Inertia"]
     table = Table(
         settings,
         f"k-means, {STEPS} steps",
         "From the same random rows. Lloyd and Elkan are scikit-learn's, and each peer runs once. "
         "`quantized` carries no bounds. Inertia is ours over that of the fastest peer.",
-        ["Input", "n x d", "k", "Trigon", *peers, "Ratio", "Target", "`quantized`"]
-        + ["Pairs visited", "Inertia"],
+        ["Input", "n x d", "k", "Trigon", *peers, "Ratio", "Target", *details],
     )
     for name, (make, k, target) in workloads(settings).items():
         if not table.wants(name):

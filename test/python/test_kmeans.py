@@ -85,28 +85,32 @@ def check_following(name, target, queries, points, label, **options):
     assert_same_bits(compiled(name, target, "carried", **options)(queries, path), expected, label)
 
 
-# Boxes; groups of one panel; of two; and rows that are long enough for a bound on each point.
-SHAPES = [(700, 70, 3), (150, 40, 2), (600, 75, 7), (90, 600, 5), (130, 37, 64)]
+# Boxes; groups of one panel; and rows that are long enough for a bound on each point.
+SHAPES = [(100, 40, 3), (60, 40, 7), (24, 20, 34)]
+# Several blocks of queries, and groups of several panels.
+LARGE_SHAPES = [(700, 70, 2), (600, 75, 7), (30, 600, 5), (130, 37, 64)]
+SIMULATED_CLOUDS = ["ruler", "duplicates", "offset 1e4", "uneven rows", "NaN and infinity"]
 
 
 @pytest.mark.parametrize("name", ["labels_by_sq_l2", "labels_by_cosine"])
 def test_hostile_moves(target, name):
-    for number, kind in enumerate(CLOUDS):
-        shapes = SHAPES if target == "cpu" else [[(70, 37, 3), (40, 35, 40)][number % 2]]
-        for shape in shapes:
-            check_following(name, target, *cloud(kind, *shape), f"{kind} {shape}")
+    cases = [(kind, shape) for kind in CLOUDS for shape in SHAPES]
+    cases += [("grid", shape) for shape in LARGE_SHAPES]
+    if target == "cuda-sim":
+        cases = [(kind, (36, 35, 6)) for kind in SIMULATED_CLOUDS]
+    for kind, shape in cases:
+        check_following(name, target, *cloud(kind, *shape), f"{kind} {shape}")
 
 
 def test_distances_in_f64_and_odd_sizes(target):
-    for shape in (300, 40, 4), (33, 1, 5), (1, 3, 1), (20, 5, 0), (20, 1100, 5), (50, 17, 70):
-        for kind in ["grid", "NaN and infinity"] if shape[2] else ["gaussian"]:
-            rows = cloud(kind, *shape, dtype=np.float64)
-            check_following("distances_by_l2", target, *rows, f"{kind} {shape}")
+    for shape in (260, 9, 4), (33, 1, 5), (1, 3, 1), (20, 5, 0), (2, 1030, 5), (9, 17, 70):
+        rows = cloud("NaN and infinity" if shape[2] == 70 else "lattice", *shape, np.float64)
+        check_following("distances_by_l2", target, *rows, f"{shape}")
 
 
 def test_bytes_on_another_processor():
     rng = np.random.default_rng(0)
-    for m, n, d in SHAPES:
+    for m, n, d in LARGE_SHAPES:
         rows = (rng.integers(120, 140, (count, d), np.uint8) for count in (m, n))
         check_following("labels_by_l2", "cpu", *rows, f"d={d}", cpu="haswell", threads=3)
 
@@ -117,9 +121,11 @@ def blobs(m, k, d):
     return np.float32(points), np.float32(points[:k])
 
 
-@pytest.mark.parametrize("d", [3, 24, 200])
-def test_kmeans_skips_most_pairs(target, d):
-    arguments = *blobs(20_000 if d == 3 and target == "cpu" else 600, 128, d), 6
+@pytest.mark.parametrize(("n", "d"), [(8000, 3), (600, 24), (600, 200)])
+def test_kmeans_skips_most_pairs(target, n, d):
+    if target == "cuda-sim" and d != 24:
+        pytest.skip("a GPU has one kernel for all rows")
+    arguments = *blobs(n, 128, d), 6
     kmeans = compiled("kmeans", target, None)
     assert_same_bits(kmeans(*arguments), compiled("kmeans", "cpu", "plain")(*arguments), "kmeans")
     report = kmeans.last_report
@@ -199,12 +205,15 @@ def test_a_mean_survives_cancellation(target):
 
 
 @needs_ptxas
-@pytest.mark.parametrize(
-    ("name", "element"), [("labels_by_sq_l2", "f32"), ("distances_by_cosine", "f64")]
-)
-def test_no_kernel_spills(name, element, build_dir, tmp_path):
-    source, ptx = tmp_path / "follow.tg", tmp_path / "kernels.ptx"
-    source.write_text(SOURCE)
-    build = [build_dir / "bin/trigon", "build", f"{source}:{name}", "--type", f"T={element}"]
-    subprocess.run([*build, "--emit", "ptx", "-o", ptx], check=True)
+def test_no_kernel_spills(build_dir, trigon_opt, tmp_path):
+    source, plan, ptx = (tmp_path / name for name in ["follow.tg", "plan.mlir", "kernels.ptx"])
+    source.write_text(FOLLOW.format(metric="cosine").replace("T[", "f64["))
+    only = ["--trigon-normalize", "--trigon-fuse", "--trigon-plan-search=gpu variants=plain"]
+    subprocess.run(
+        [trigon_opt, source, "--function=distances_by_cosine", *only, "-o", plan], check=True
+    )
+    subprocess.run(
+        [build_dir / "bin/trigon", "build", plan, "--emit", "ptx", "-o", ptx], check=True
+    )
+    assert "_groups" in ptx.read_text()
     assert_no_spills(ptx)

@@ -2,6 +2,7 @@
 //
 // Each task takes a block of queries:
 //
+//   if it has no bounds yet, seed them from the whole product
 //   loosen all bounds by the drifts, and list the queries that are in doubt
 //   measure each of those against its own point; frame it if it stays in doubt
 //   for each group:
@@ -39,7 +40,8 @@ public:
       : b(b), cpu(cpu), search(b, op, /*visitsAll=*/false),
         options(op.getBound<GroupBoundsOp>()),
         state(b, op.getMetric(), search.queries, b.wrap(op.getColumns()), cpu),
-        bound(state.bound), floats(KernelBuilder::lanesOf(b.f32, kLanes)) {
+        bound(state.bound), floats(KernelBuilder::lanesOf(b.f32, kLanes)),
+        scratch(b), encoder(state.format, op.getIsUnsigned(), scratch) {
     state.open(b.addressOf(options.getBounds()));
   }
 
@@ -59,19 +61,25 @@ private:
   Val getPlaces(const Val &panel) {
     return b.iota(b.i32, kLanes) + (panel * kLanes).to(b.i32);
   }
+  /// The lower bounds from the sums of one query of the tile.
+  Val getBounds(const Val &inTile) {
+    return bound.getLowerOfSum(sums.load(inTile * kLanes, kLanes));
+  }
   Ptr getSingles(const Val &slot) { return singles + slot * state.singleCount; }
   Val loadSingles(const Val &slot, const Val &panel);
   void saveSingles(const Val &slot, const Val &place, const Val &bounds);
+  void saveTile(const Ptr &slots, const Val &count, const Val &panel);
   void forgetSingles(const Val &panel);
-  void filterBySingles();
+  void filterBySingles(const Val &hasMoved);
   Val settleBySingles(const Val &slot);
 
-  void forget();
-  void loosen();
-  void tighten(const RowEncoder &encoder);
+  void frame(const Val &slot);
+  void seed();
+  void loosen(const Val &hasMoved);
+  void tighten();
   void visitGroup(const Val &group);
   void multiply(const Ptr &slots, const Val &count, const Val &panel);
-  Val findGreatestSums();
+  Val findGreatestSums(bool isMarked = false);
   Val settle(const Val &slot, const Val &panel, const Val &bounds,
              const Ptr &floor);
   void report(const Ptr &values, const Ptr &indices);
@@ -83,6 +91,8 @@ private:
   GroupState state;
   const CarriedBound &bound;
   Type floats;
+  Layout scratch;
+  RowEncoder encoder;
 
   // The task's block, whose queries are its *slots*.
   Val firstRow, rows;
@@ -106,8 +116,6 @@ void GroupSearch::emit() {
   state.counts.store(0, 0);
   state.counts.store(1, allRows * state.columns);
 
-  Layout scratch(b);
-  RowEncoder encoder(state.format, op.getIsUnsigned(), scratch);
   Val slots = state.blockRows;
   std::pair<Ptr *, Layout::Field> arrays[] = {
       {&reaches, scratch.add(b.f32, slots)},
@@ -136,13 +144,13 @@ void GroupSearch::emit() {
         visited.emplace(b.var(0));
         scored.emplace(b.var(0));
 
-        b.ifThen(firstRow + rows > known, [&] { forget(); });
-        loosen();
-        b.ifThen(state.singleCount != 0, [&] { filterBySingles(); });
-        tighten(encoder);
-        // From the inside out, which finds most queries a near point early.
-        b.forRange(0, state.groups,
-                   [&](Val turn) { visitGroup(state.groups - 1 - turn); });
+        Val isKnown = firstRow + rows <= known;
+        b.ifThen(!isKnown, [&] { seed(); });
+        loosen(isKnown);
+        b.ifThen(state.singleCount != 0, [&] { filterBySingles(isKnown); });
+        tighten();
+        b.forRange(0, state.groups, [&](Val group) { visitGroup(group); });
+        *visited = select(isKnown, *visited, rows * state.columns);
         report(values + firstRow, indices + firstRow);
       });
 }
@@ -192,6 +200,13 @@ void GroupSearch::saveSingles(const Val &slot, const Val &place,
   });
 }
 
+void GroupSearch::saveTile(const Ptr &slots, const Val &count,
+                           const Val &panel) {
+  b.forRange(0, select(state.singleCount != 0, count, 0), [&](Val inTile) {
+    saveSingles(slots[inTile].toIndex(), panel * kLanes, getBounds(inTile));
+  });
+}
+
 void GroupSearch::forgetSingles(const Val &panel) {
   b.forRange(0, rows, [&](Val slot) {
     getSingles(slot).store(panel * kLanes, b.typed(0, floats));
@@ -200,9 +215,9 @@ void GroupSearch::forgetSingles(const Val &panel) {
 
 /// A group's bound has lost its largest drift in every turn, and each single
 /// only its own.
-void GroupSearch::filterBySingles() {
+void GroupSearch::filterBySingles(const Val &hasMoved) {
   b.forRange(0, state.groups, [&](Val group) {
-    b.ifRarely(state.groupDrifts[group] == kUnbounded,
+    b.ifRarely(hasMoved & (state.groupDrifts[group] == kUnbounded),
                [&] { forgetSingles(group); });
   });
   Val count = listInDoubt(floors);
@@ -225,7 +240,7 @@ void GroupSearch::filterBySingles() {
 /// whether it was.
 Val GroupSearch::settleBySingles(const Val &slot) {
   // A product with a panel takes as long as the formula does for this many.
-  constexpr int64_t kPairsPerPanel = 3;
+  constexpr int64_t kPairsPerPanel = 2;
   Var saving = b.var(0);
   b.forRange(0, state.groups, [&](Val group) {
     Val pairs = countLanes(!(loadSingles(slot, group) > reaches[slot]));
@@ -254,20 +269,52 @@ Val GroupSearch::settleBySingles(const Val &slot) {
 // Groups
 //===----------------------------------------------------------------------===//
 
-/// Bounds that hold whatever the points are.
-void GroupSearch::forget() {
-  Val zero = b.typed(0, floats);
-  forSlots([&](Val slot) {
-    nearest.store(slot, zero.bitcast(b.i32));
-    uppers.store(slot, b.typed(kUnbounded, floats));
-  });
-  b.forRange(0, state.groups * state.blockRows, kLanes,
-             [&](Val entry) { lowers.store(entry, zero); });
-  b.forRange(0, rows * state.singleCount, kLanes,
-             [&](Val entry) { singles.store(entry, zero); });
+void GroupSearch::frame(const Val &slot) {
+  RowEncoder::Source source{search.queries.row(firstRow + slot), state.centre};
+  Ptr words = framed + slot * state.rowStride;
+  terms.store(slot,
+              bound.getTerm(encoder.encode(source, words, false, 0).summary));
 }
 
-void GroupSearch::loosen() {
+/// Takes the first lower bounds from the whole product, and guesses that the
+/// highest sum is the nearest point's. The guess is then tested like any other,
+/// which spares the formula each point that would only be the nearest so far.
+void GroupSearch::seed() {
+  // More than the mark can add to a sum's size.
+  constexpr double kMark = 0x1p-18;
+  b.forRange(0, rows, [&](Val slot) { frame(slot); });
+  forSlots([&](Val slot) {
+    nearest.store(slot, b.typed(-1, b.i32).spread(kLanes));
+    uppers.store(slot, b.typed(kUnbounded, floats));
+    floors.store(slot, b.typed(kUnbounded, floats));
+    listed.store(slot, min(b.iota(b.i32, kLanes) + slot.to(b.i32),
+                           (rows - 1).to(b.i32)));
+  });
+  // Until the end, `distances` has the guesses, or the product would skip them.
+  Ptr guesses = distances.as(b.i32);
+  b.forRange(0, state.panels, [&](Val panel) {
+    Val group = state.homes[panel].toIndex();
+    Ptr ofGroup = lowers + group * state.blockRows;
+    Val isFirst = panel == group * state.groupPanels;
+    forSlots([&](Val slot) {
+      multiply(listed + slot, b.typed(kLanes, b.index), panel);
+      saveTile(listed + slot, min(rows - slot, kLanes), panel);
+      Val sum = findGreatestSums(/*isMarked=*/true);
+      Val lower = bound.getLowerOfSum(sum * (1 - kMark));
+      Val others = select(isFirst, kUnbounded, ofGroup.load(slot, kLanes));
+      ofGroup.store(slot, min(lower, others));
+
+      Val place =
+          (sum.bitcast(b.i32) & (kLanes - 1)) + (panel * kLanes).to(b.i32);
+      Val isBest = (-sum < floors.load(slot, kLanes)) | (panel == 0);
+      floors.store(slot, -sum, isBest);
+      guesses.store(slot, min(place, (state.columns - 1).to(b.i32)), isBest);
+    });
+  });
+  forSlots([&](Val slot) { nearest.store(slot, guesses.load(slot, kLanes)); });
+}
+
+void GroupSearch::loosen(const Val &hasMoved) {
   forSlots([&](Val slot) {
     Val drift = state.drifts[nearest.load(slot, kLanes)];
     Val upper = CarriedBound::loosenUpper(uppers.load(slot, kLanes), drift);
@@ -281,7 +328,7 @@ void GroupSearch::loosen() {
   });
   b.forRange(0, state.groups, [&](Val group) {
     Ptr ofGroup = lowers + group * state.blockRows;
-    Val drift = state.groupDrifts[group];
+    Val drift = select(hasMoved, state.groupDrifts[group], 0);
     forSlots([&](Val slot) {
       Val lower = CarriedBound::loosenLower(ofGroup.load(slot, kLanes), drift);
       ofGroup.store(slot, lower);
@@ -290,7 +337,7 @@ void GroupSearch::loosen() {
   });
 }
 
-void GroupSearch::tighten(const RowEncoder &encoder) {
+void GroupSearch::tighten() {
   Val count = listInDoubt(floors);
   Val rowBytes =
       search.dimensions * getStorageBytes(search.queries.getElementType());
@@ -305,14 +352,7 @@ void GroupSearch::tighten(const RowEncoder &encoder) {
     Var isInDoubt = b.var(!(floor > reaches[slot]));
     b.ifThen(isInDoubt & (state.singleCount != 0),
              [&] { isInDoubt = !settleBySingles(slot); });
-    b.ifThen(isInDoubt, [&] {
-      Ptr row = search.queries.row(firstRow + slot);
-      Ptr words = framed + slot * state.rowStride;
-      terms.store(
-          slot,
-          bound.getTerm(
-              encoder.encode({row, state.centre}, words, false, 0).summary));
-    });
+    b.ifThen(isInDoubt, [&] { frame(slot); });
   });
 }
 
@@ -333,12 +373,7 @@ void GroupSearch::visitGroup(const Val &group) {
     beaten.store(0, least);
     b.forRange(firstPanel, endPanel, [&](Val panel) {
       multiply(tile, left, panel);
-      auto getBounds = [&](const Val &inTile) {
-        return bound.getLowerOfSum(sums.load(inTile * kLanes, kLanes));
-      };
-      b.forRange(0, select(state.singleCount != 0, left, 0), [&](Val inTile) {
-        saveSingles(tile[inTile].toIndex(), panel * kLanes, getBounds(inTile));
-      });
+      saveTile(tile, left, panel);
       Var found = b.var(bound.getLowerOfSum(findGreatestSums()));
       Val isInDoubt = !(found > tileReaches.load(0, kLanes));
       b.forEachBit(maskBits(isInDoubt & isPresent), [&](Val inTile) {
@@ -385,14 +420,23 @@ void GroupSearch::multiply(const Ptr &slots, const Val &count,
   });
 }
 
-/// The greatest of each query's sums, in that query's lane.
-Val GroupSearch::findGreatestSums() {
+/// The greatest of each query's sums, in that query's lane. If `isMarked`,
+/// its low bits say which of the panel's points it belongs to.
+Val GroupSearch::findGreatestSums(bool isMarked) {
   SmallVector<int64_t> positions[2];
   for (int64_t lane : llvm::seq(2 * kLanes))
     positions[lane % 2].push_back(lane);
   SmallVector<Val> vectors;
-  for (int64_t row : llvm::seq(kLanes))
-    vectors.push_back(sums.load(row * kLanes, kLanes));
+  for (int64_t row : llvm::seq(kLanes)) {
+    Val ofRow = sums.load(row * kLanes, kLanes);
+    if (isMarked) {
+      // Finite, as a marked infinity is NaN, and not so small as to be slow.
+      ofRow = min(max(ofRow, -kLargestSquare), -0.5 * kLostSquare);
+      ofRow = ((ofRow.bitcast(b.i32) & -kLanes) | b.iota(b.i32, kLanes))
+                  .bitcast(b.f32);
+    }
+    vectors.push_back(ofRow);
+  }
   for (size_t next = 0; next + 1 < vectors.size(); next += 2) {
     Val even = shuffleLanes(vectors[next], vectors[next + 1], positions[0]);
     Val odd = shuffleLanes(vectors[next], vectors[next + 1], positions[1]);
