@@ -1,4 +1,5 @@
 add_subdirectory(capi)
 add_subdirectory(plugin)
+add_subdirectory(sweep)
 add_subdirectory(trigon)
 add_subdirectory(trigon-opt)

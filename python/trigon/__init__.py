@@ -4,11 +4,11 @@
 >>> distances, indices = program.knn(queries, points, 10)
 """
 
-from . import _native
+from . import _native, cluster
 from ._errors import CompileError, Error, VariantError
 from ._function import Function
 from ._program import Program, compile
 
 __version__: str = _native.library.trigon_version().decode()
 
-__all__ = ["CompileError", "Error", "Function", "Program", "VariantError", "compile"]
+__all__ = ["CompileError", "Error", "Function", "Program", "VariantError", "cluster", "compile"]

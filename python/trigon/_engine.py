@@ -1,12 +1,20 @@
 """The native side of a program."""
 
+import operator
 import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from . import _native
-from ._errors import VariantError
+from ._errors import Error, VariantError
 from ._native import library
+
+
+def count_threads(threads: int | None) -> int:
+    """As the C API takes it."""
+    if threads is not None and not 0 < operator.index(threads) < 2**31:
+        raise Error(f"threads must be a positive number, or None for every core, not {threads}")
+    return operator.index(threads or 0)
 
 
 class Engine:

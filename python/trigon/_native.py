@@ -41,6 +41,24 @@ class Function(ctypes.Structure):
     _fields_ = (("abi_version", c_int64), ("description", c_char_p))
 
 
+class SweepOptions(ctypes.Structure):
+    _fields_ = (
+        ("points", c_void_p),
+        ("rows", c_int64),
+        ("columns", c_int64),
+        ("labels", c_void_p),
+        ("ks", c_void_p),
+        ("k_count", c_int64),
+        ("features", c_void_p),
+        ("feature_count", c_int64),
+        ("reuse", c_char_p),
+        ("is_two_phase", c_int64),
+        ("seed", c_int64),
+        ("folds", c_int64),
+        ("max_steps", c_int64),
+    )
+
+
 _CALL = (c_int, c_void_p, POINTER(Function), POINTER(Value), POINTER(Value))
 _BIND = (c_int, c_void_p, POINTER(Function), c_char_p, POINTER(Value), POINTER(POINTER(Function)))
 
@@ -65,6 +83,11 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "trigon_call_interruptibly": _CALL,
     "trigon_bind": _BIND,
     "trigon_bind_interruptibly": _BIND,
+    "trigon_sweep_create": (c_void_p, c_void_p, c_void_p, POINTER(SweepOptions)),
+    "trigon_sweep_destroy": (None, c_void_p),
+    "trigon_sweep_advance": (ctypes.c_double, c_void_p),
+    "trigon_sweep_describe": (c_char_p, c_void_p),
+    "trigon_sweep_centers": (POINTER(ctypes.c_float), c_void_p, c_int64),
     "trigon_unbind": (None, POINTER(Function)),
 }
 

@@ -1,13 +1,12 @@
 """Compiled programs."""
 
 import json
-import operator
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from . import _native, _values
-from ._engine import Engine
+from ._engine import Engine, count_threads
 from ._errors import CompileError, Error
 from ._function import Function
 from ._native import library
@@ -54,8 +53,7 @@ def compile(
     """
     if profile is not None:
         raise Error("profiles are not available yet; leave out `profile`, or use `force`")
-    if threads is not None and not 0 < operator.index(threads) < 2**31:
-        raise Error(f"threads must be a positive number, or None for every core, not {threads}")
+    workers = count_threads(threads)
     options = target.encode(), (cpu or "").encode()
 
     if isinstance(source, str) and "\n" not in source and source.endswith((".tg", ".mlir")):
@@ -70,4 +68,4 @@ def compile(
         handle = library.trigon_program_create(text, len(text), name, *options)
     if not handle:
         raise CompileError(_native.last_error())
-    return Program(Engine(handle, operator.index(threads or 0), force or {}))
+    return Program(Engine(handle, workers, force or {}))

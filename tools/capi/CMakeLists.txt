@@ -1,4 +1,4 @@
-trigon_part(TrigonCApi OBJECT Trigon.cpp LINK TrigonDriver)
+trigon_part(TrigonCApi OBJECT Sweep.cpp Trigon.cpp LINK TrigonSweep)
 
 foreach(suffix "" -static)
   add_library(Trigon${suffix} SHARED)

@@ -2,7 +2,7 @@
 
 #include "trigon/tools/capi/Trigon.h"
 #include "trigon/codegen/driver/Errors.h"
-#include "trigon/codegen/driver/Jit.h"
+#include "trigon/tools/capi/Internal.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
@@ -12,25 +12,21 @@
 
 using namespace llvm;
 using namespace trigon;
+using namespace trigon::capi;
 
 #include "Version.inc"
 
 static thread_local std::string lastError, lastText;
 
-static std::nullptr_t fail(Error error) {
+std::nullptr_t capi::fail(Error error) {
   lastError = toString(std::move(error));
   return nullptr;
 }
 
-static const char *keep(std::string text) {
+const char *capi::keep(std::string text) {
   lastText = std::move(text);
   return lastText.c_str();
 }
-
-/// A program and the functions that are bound in it share its compiler.
-struct TrigonProgram {
-  std::shared_ptr<Jit> jit;
-};
 
 namespace {
 struct BoundFunction : TrigonFunction {

@@ -91,6 +91,36 @@ TrigonStatus trigon_bind_interruptibly(TrigonContext *context,
                                        const TrigonValue *arguments,
                                        const TrigonFunction **bound);
 
+/// k-means over many configurations, as docs/clustering.md describes it.
+typedef struct TrigonSweep TrigonSweep;
+
+typedef struct TrigonSweepOptions {
+  /// Row-major, and a class for each or null. Both are copied.
+  const float *points;
+  int64_t rows, columns;
+  const int64_t *labels;
+  const int64_t *ks;
+  int64_t kCount;
+  /// Numbers of principal components; with none, the points as they are.
+  const int64_t *features;
+  int64_t featureCount;
+  /// "none", "exact" or "centers".
+  const char *reuse;
+  int64_t isTwoPhase, seed, folds, maxSteps;
+} TrigonSweepOptions;
+
+/// `cluster` is the standard program of that name. The sweep runs in `context`,
+/// and so is for one thread at a time.
+TrigonSweep *trigon_sweep_create(TrigonProgram *cluster, TrigonContext *context,
+                                 const TrigonSweepOptions *options);
+void trigon_sweep_destroy(TrigonSweep *sweep);
+/// Runs one trial. Gives the share of them that are done, or -1 on failure.
+double trigon_sweep_advance(TrigonSweep *sweep);
+/// Once all are done, as JSON: {"rows": [...], "table": text, "plot": SVG}.
+const char *trigon_sweep_describe(const TrigonSweep *sweep);
+/// The k x features centres of one of those rows.
+const float *trigon_sweep_centers(const TrigonSweep *sweep, int64_t row);
+
 #ifdef __cplusplus
 }
 #endif

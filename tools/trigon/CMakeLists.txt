@@ -4,7 +4,8 @@ trigon_part(TrigonCommand OBJECT
   Main.cpp
   Options.cpp
   Run.cpp
-  LINK TrigonDriver TrigonFormats)
+  Sweep.cpp
+  LINK TrigonSweep TrigonFormats)
 
 foreach(suffix "" -static)
   add_executable(trigon${suffix})

@@ -5,6 +5,7 @@
 
 #include "trigon/codegen/driver/AheadOfTime.h"
 #include "trigon/codegen/driver/Errors.h"
+#include "trigon/runtime/formats/Array.h"
 
 namespace trigon::command {
 
@@ -54,6 +55,14 @@ llvm::Error
 checkTypeVariables(const TypeBindings &types,
                    llvm::ArrayRef<frontend::FunctionInfo> functions);
 
+/// A literal or a file, whose images are flattened to `rank`. On failure,
+/// `problem` says why.
+std::optional<formats::Array> readValue(llvm::StringRef text, size_t rank,
+                                        std::string &problem);
+/// Refuses, before a run that may be long, an output that has no folder.
+llvm::Error checkFolder(llvm::StringRef path);
+
+llvm::Error runSweep(const Options &options);
 llvm::Error run(const Options &options);
 llvm::Error build(const Options &options);
 llvm::Error printHelp(const Options &options);

@@ -11,10 +11,15 @@ static constexpr StringLiteral kUsage = R"(Usage:
   trigon run   PROGRAM[:FUNCTION] name=VALUE... [-o OUT] [options]
   trigon build PROGRAM[:FUNCTION] -o FILE [--emit KIND] [options]
   trigon run   PROGRAM[:FUNCTION] --help
+  trigon sweep points=VALUE k=LIST [features=LIST] [labels=VALUE] [folds=5]
+               [reuse=none|exact|centers] [two_phase=true] [seed=0]
+               [max_steps=300] [-o PLOT.svg]
 
 PROGRAM is a .tg or .mlir file, or the name of a standard program.
 VALUE is a number, true, false, a list such as [[1,2],[3,4]], or a file:
 .npy, .npz (file.npz:key) or IDX, gzipped or xz-compressed too.
+`sweep` runs k-means for each k and number of principal components. A LIST is
+such as 2,4,10:100:10. With labels, it cross-validates the k-means classifier.
 
 Options:
   -o OUT                  run: an .npz, .npy or .csv file; without it, a preview
@@ -45,7 +50,7 @@ static Error printFunctions(const Source &source, StringRef function) {
     if (Error error = (*program)->findEntry(function).takeError())
       return error;
   for (const frontend::FunctionInfo &entry : (*program)->getEntries()) {
-    if (!function.empty() && entry.name != function)
+    if (function.empty() ? entry.name.starts_with('_') : entry.name != function)
       continue;
     outs() << "  " << formatSignature(entry) << '\n';
     if (!entry.doc.empty())
@@ -57,7 +62,7 @@ static Error printFunctions(const Source &source, StringRef function) {
 
 Error command::printHelp(const Options &options) {
   if (!options.program.empty() && options.program != "run" &&
-      options.program != "build") {
+      options.program != "build" && options.program != "sweep") {
     Expected<Selection> selection = select(options.program);
     if (!selection)
       return selection.takeError();

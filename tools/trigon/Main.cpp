@@ -19,6 +19,8 @@ static Error execute(int argc, char **argv) {
     outs() << "trigon " << kVersion << " (LLVM " LLVM_VERSION_STRING ")\n";
     return Error::success();
   }
+  if (options->command == "sweep")
+    return runSweep(*options);
   return options->command == "run" ? run(*options) : build(*options);
 }
 

@@ -125,7 +125,8 @@ static Expected<Options> readOptions(const Words &words) {
   ArrayRef<StringRef> operands = words.operands;
   if (!operands.empty())
     options.command = operands.consume_front();
-  if (!operands.empty())
+  bool isSweep = options.command == "sweep";
+  if (!operands.empty() && !isSweep)
     options.program = operands.consume_front();
   options.help |= options.command == "help";
   if (options.help || options.version)
@@ -135,11 +136,14 @@ static Expected<Options> readOptions(const Words &words) {
     return makeError("tuning and profiles are not available yet; --force "
                      "chooses a variant");
   bool isBuild = options.command == "build";
-  if (!isBuild && options.command != "run")
+  if (!isBuild && !isSweep && options.command != "run")
     return makeError(
-        "expected the command run or build{0}",
+        "expected the command run, build or sweep{0}",
         options.command.empty() ? "" : ", but found '" + options.command + "'");
-  if (options.program.empty())
+  for (StringRef flag : {"explain", "force", "type"})
+    if (isSweep && words.has(flag))
+      return makeError("'sweep' does not take --{0}", flag);
+  if (options.program.empty() && !isSweep)
     return makeError("'{0}' needs a program", options.command);
   if (isBuild && options.output.empty())
     return makeError("'build' needs -o FILE");

@@ -44,22 +44,27 @@ struct Argument {
 };
 } // namespace
 
-Error Argument::read() {
-  std::string problem;
-  std::optional<Array> value = isLiteral
+std::optional<Array> command::readValue(StringRef text, size_t rank,
+                                        std::string &problem) {
+  std::optional<Array> array = formats::looksLikeLiteral(text)
                                    ? formats::parseLiteral(text, problem)
                                    : formats::readArray(text.str(), problem);
+  while (array && array->isImages && rank && array->shape.size() > rank) {
+    array->shape.end()[-2] *= array->shape.back();
+    array->shape.pop_back();
+  }
+  return array;
+}
+
+Error Argument::read() {
+  std::string problem;
+  std::optional<Array> value =
+      readValue(text, parameter->rank.value_or(0), problem);
   if (!value && !isLiteral && !parameter->rank && !text.contains(".np"))
     return fail("expected a number, true or false, but found '" + text + "'");
   if (!value)
     return fail(problem);
   array = std::move(*value);
-
-  size_t rank = parameter->rank.value_or(0);
-  while (array.isImages && rank && array.shape.size() > rank) {
-    array.shape.end()[-2] *= array.shape.back();
-    array.shape.pop_back();
-  }
   return Error::success();
 }
 
@@ -174,6 +179,10 @@ static Error checkOutput(StringRef path, const json::Array &results) {
       return makeUsageError("a .csv file takes rank 2 or less, but the result "
                             "has rank {0}; write to an .npy file",
                             shape->size());
+  return checkFolder(path);
+}
+
+Error command::checkFolder(StringRef path) {
   if (StringRef folder = sys::path::parent_path(path);
       !folder.empty() && !sys::fs::is_directory(folder))
     return makeError("cannot write {0}: there is no folder {1}", path, folder);

@@ -1,0 +1,9 @@
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+
+trigon_library(TrigonSweep
+  Components.cpp
+  Curve.cpp
+  Steps.cpp
+  Sweep.cpp
+  LINK TrigonDriver)
+target_link_libraries(TrigonSweep PRIVATE Eigen3::Eigen)
