@@ -58,7 +58,8 @@ CostModel::CostModel(const SearchSite &site)
       prices(site.forGpu ? kGpuPrices : kCpuPrices),
       rows(sizes.queries + sizes.points), pairs(sizes.queries * sizes.points),
       byteWeight(weighBytes(site)),
-      hasProduct(isProductMetric(site.front().getMetric())) {}
+      hasProduct(isProductMetric(site.front().getMetric())),
+      forGpu(site.forGpu) {}
 
 Scalar CostModel::prefersBytes() const {
   return byteWeight * prices.bytes.perCoordinate < prices.floats.perCoordinate;
@@ -98,6 +99,14 @@ Scalar CostModel::landmarks(Scalar count, Scalar width, Scalar grouped) const {
   return sorting + visited * perPair;
 }
 
+/// The CPU's product takes a tile of queries to every group that any of them
+/// needs. With fewer queries than landmarks, those of a tile are far apart.
+Scalar CostModel::searchGroups(Scalar width, Scalar grouped) const {
+  Scalar count = countLandmarks(), time = landmarks(count, width, grouped);
+  return hasProduct && !forGpu ? select(sizes.batch < count, HUGE_VAL, time)
+                               : time;
+}
+
 Scalar CostModel::tree(Scalar boxed) const {
   // A query walks down, and keeps its results sorted by insertion.
   Scalar k = sizes.results, walk = k * (k / 16 + 15) + 200;
@@ -121,7 +130,7 @@ Scalar CostModel::estimate(SearchVariant variant, const Rates &rates) const {
     total = byteProduct(d);
     return total + verify(rates[Rates::Quantized]);
   case SearchVariant::Landmarks:
-    total = landmarks(countLandmarks(), d, rates[Rates::Grouped]);
+    total = searchGroups(d, rates[Rates::Grouped]);
     return total + verify(rates[Rates::Regrouped] * kBestFirstShare);
   case SearchVariant::Tree:
     return tree(rates[Rates::Boxed] - rates[Rates::Needed]);
@@ -146,8 +155,8 @@ Scalar CostModel::projected(Scalar width, Scalar rate,
   Scalar elements = rows * sizes.dimensions;
   total = total + elements * (width * prices.projecting +
                               prices.packing.perCoordinate / 2);
-  total = total + (grouped ? landmarks(countLandmarks(), width, *grouped)
-                           : byteProduct(width));
+  total =
+      total + (grouped ? searchGroups(width, *grouped) : byteProduct(width));
   return total + verify(grouped ? rate * kBestFirstShare : rate);
 }
 

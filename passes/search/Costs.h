@@ -90,6 +90,7 @@ private:
   Scalar product(Scalar perPair, Scalar width) const;
   Scalar byteProduct(Scalar width) const;
   Scalar tree(Scalar boxed) const;
+  Scalar searchGroups(Scalar width, Scalar grouped) const;
   Scalar verify(Scalar rate) const;
   Scalar learnDirections(Scalar width) const;
 
@@ -98,6 +99,7 @@ private:
   Scalar byteWeight;
   /// Whether a product bounds the metric.
   bool hasProduct;
+  bool forGpu;
 };
 
 } // namespace trigon

@@ -36,7 +36,8 @@ Sizes::Sizes(ArrayBuilder &b, SearchOp search)
                              /*isTotal=*/true))),
       points(toReal(b, search.getColumns())),
       dimensions(toReal(b, b.extent(search.getPoints(), 1))),
-      results(toReal(b, countResults(b, search))) {}
+      results(toReal(b, countResults(b, search))),
+      batch(toReal(b, hint(b, search.getRows(), b.index(1)))) {}
 
 //===----------------------------------------------------------------------===//
 // Rows

@@ -19,6 +19,8 @@ struct Sizes {
   Scalar queries, points, dimensions;
   /// k; a usual one if the search is no selection.
   Scalar results;
+  /// The queries that come at once, where many searches share a preparation.
+  Scalar batch;
 };
 
 /// `count` of the points, of which every prefix is spread evenly. For a metric

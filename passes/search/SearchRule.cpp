@@ -90,7 +90,7 @@ Scalar Rule::admitsTree() const {
 }
 
 Advice Rule::adviseBySizes() const {
-  const auto &[m, n, d, k] = costs.sizes;
+  const auto &[m, n, d, k, batch] = costs.sizes;
   Scalar preferred = asIndex(b, 0);
   auto prefer = [&](SearchVariant variant, Scalar condition) {
     if (offers(variant))

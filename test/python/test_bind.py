@@ -71,6 +71,16 @@ def test_a_handle_owns_its_data_and_serves_many_threads(program):
     assert f"search: ran {search.last_report['choices']['search']};" in search.explain()
 
 
+@pytest.mark.parametrize("variant", ["quantized", "projected", "landmarks", "tree"])
+def test_a_call_prepares_nothing_of_the_points(variant):
+    queries, points = lattice(2, 16, seed=1), lattice(100_000, 16)
+    search = trigon.compile("knn", force={"search": variant}, threads=1).knn.bind(points=points)
+    expect_nearest(search(queries, 5), queries, points, 5)
+    assert search.last_report["choices"]["search"] == variant
+    # Whatever is made of the points takes more than four bytes for each.
+    assert search.last_report["peak_bytes"] < 4 * len(points)
+
+
 def test_binding_again_keeps_the_earlier_work(program):
     queries, points = lattice(3, seed=1), lattice(60)
     search = program.nearest.bind(points=points, scale=SCALE)
