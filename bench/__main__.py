@@ -39,15 +39,17 @@ def main() -> None:
         print("A quick run: these figures mean nothing.\n")
     if settings.target == "cpu":
         # A GPU machine need not have the CPU's peers.
-        from . import binding, cpu, cpu_selection, cpu_wide, iteration, low_dimensions
+        from . import binding, cpu, cpu_selection, cpu_wide, iteration, low_dimensions, pruning, sweep
 
         with threadpool_limits(settings.threads):
             cpu.run(settings)
             cpu_wide.run(settings)
             low_dimensions.run(settings)
+            pruning.run(settings)
             cpu_selection.run(settings)
             kmeans.run(settings)
             iteration.run(settings)
+            sweep.run(settings)
             binding.run(settings)
     elif settings.target == "cuda":
         gpu.run(settings)

@@ -3,6 +3,7 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 trigon_library(TrigonSweep
   Components.cpp
   Curve.cpp
+  Merge.cpp
   Steps.cpp
   Sweep.cpp
   LINK TrigonDriver)

@@ -57,6 +57,11 @@ private:
 llvm::Expected<Tensor> findComponents(Steps &steps, const Tensor &points,
                                       int64_t count);
 
+/// Joins the two clusters that add least to the inertia (Ward, 1963), until
+/// there are `k`, and gives their centres. `labels` tells their sizes.
+Tensor mergeCenters(const Tensor &centers, llvm::ArrayRef<int64_t> labels,
+                    int64_t k);
+
 } // namespace trigon::sweep
 
 #endif // TRIGON_TOOLS_SWEEP_STEPS_H

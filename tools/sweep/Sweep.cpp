@@ -127,29 +127,15 @@ void Sweep::chooseSplit(int64_t features, int64_t fold) {
   split.held = all.take(split.heldRows);
 }
 
-/// Clusters the centres themselves.
-Expected<Tensor> Sweep::mergeCenters(const Tensor &centers, int64_t k) {
-  Tensor seeds, labels, merged, unused;
-  if (Error error =
-          steps.call("kmeans_plus_plus", {centers, k, options.seed}, &seeds))
-    return error;
-  if (Error error = steps.call("_assign", {centers, seeds}, &labels))
-    return error;
-  if (Error error =
-          steps.call("_refine", {centers, seeds, labels, options.maxSteps},
-                     {&merged, &unused, &unused, &unused}))
-    return error;
-  return merged;
-}
-
 Expected<Tensor> Sweep::findStart(int64_t k, bool reusesCenters) {
   if (reusesCenters) {
     // Those of another fold, or of more features, are nearly right already.
     if (auto same = lastCenters.find(k); same != lastCenters.end())
       return same->second.getCorner(k, split.features);
-    if (const Tensor &last = lastFits[split.fold].centers;
-        last && last.getRows() > k)
-      return mergeCenters(last.getCorner(last.getRows(), split.features), k);
+    const auto &[centers, labels, lengths] = lastFits[split.fold];
+    if (centers && centers.getRows() > k)
+      return mergeCenters(centers.getCorner(centers.getRows(), split.features),
+                          labels.getRow<int64_t>(), k);
   }
   // The seeds for one k begin with those for every smaller k.
   if (options.reuse == Reuse::None || !split.seeds || split.seeds.getRows() < k)

@@ -77,7 +77,6 @@ private:
   void plan(size_t curve, llvm::ArrayRef<size_t> rows, bool isSketch);
   void chooseSplit(int64_t features, int64_t fold);
   llvm::Expected<Tensor> findStart(int64_t k, bool reusesCenters);
-  llvm::Expected<Tensor> mergeCenters(const Tensor &centers, int64_t k);
   llvm::Expected<Fit> fit(Row &row, bool isSketch);
   llvm::Expected<int64_t> countMistakes(const Fit &fitted);
   void finishPhase(size_t curve, bool isSketch);
