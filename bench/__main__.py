@@ -39,7 +39,16 @@ def main() -> None:
         print("A quick run: these figures mean nothing.\n")
     if settings.target == "cpu":
         # A GPU machine need not have the CPU's peers.
-        from . import binding, cpu, cpu_selection, cpu_wide, iteration, low_dimensions, pruning, sweep
+        from . import (
+            binding,
+            cpu,
+            cpu_selection,
+            cpu_wide,
+            iteration,
+            low_dimensions,
+            pruning,
+            sweep,
+        )
 
         with threadpool_limits(settings.threads):
             cpu.run(settings)

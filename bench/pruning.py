@@ -26,7 +26,12 @@ _ABLATIONS = {
 @cache
 def compile_without(program: str, refinements: str, threads: int) -> trigon.Function:
     options = "variants=landmarks" + (f" without={refinements}" if refinements else "")
-    command = [_ROOT / "build/bin/trigon-opt", _ROOT / "programs/search.tg", "--function", program]
+    command = [
+        f"{_ROOT}/build/bin/trigon-opt",
+        f"{_ROOT}/programs/search.tg",
+        "--function",
+        program,
+    ]
     plan = subprocess.run(
         [*command, "--trigon-fuse", f"--trigon-plan-search={options}"],
         check=True,
@@ -86,10 +91,10 @@ def run(settings: Settings) -> None:
         ],
     )
     clustered = partial(inputs.clusters, settings, 1, 50_000, 8, 200, 0.1)
-    files = inputs.from_folder(settings)
-    for name, make in {"200 clusters": clustered, **files}.items():
+    makers: dict[str, inputs.Maker] = {"200 clusters": clustered, **inputs.from_folder(settings)}
+    for name, make in makers.items():
         add_row(settings, table, name, "knn", make)
     for program, label in {"knn_cosine": "cosine", "retrieve": "dot"}.items():
-        for name, make in {"200 clusters": clustered, **files}.items():
+        for name, make in makers.items():
             if name in ("200 clusters", "letter"):
                 add_row(settings, table, f"{name}, by `{label}`", program, make)

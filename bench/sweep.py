@@ -65,7 +65,7 @@ def count_elbow_steps(found: Sweep, expected: Sweep) -> int:
 
 
 def time_designs(settings: Settings, names: Sequence[str], **arguments: Any) -> dict[str, Timing]:
-    common = {"threads": settings.threads, "progress": False}
+    common: dict[str, Any] = {"threads": settings.threads, "progress": False}
     jobs = {name: partial(sweep, **arguments, **common, **_DESIGNS[name]) for name in names}
     # The first round compiles.
     return race(jobs, max(settings.runs, 2))

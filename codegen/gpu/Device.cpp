@@ -138,14 +138,14 @@ void launch(KernelBuilder &b, const Launch &shape,
 }
 
 void launchEach(KernelBuilder &b, StringRef name, const Val &count,
-                function_ref<void(Val)> body) {
+                function_ref<void(Val)> body, BlockShape block) {
   // A few waves of blocks, so that the last one costs little.
   constexpr int64_t blocksPerMultiprocessor = 32;
-  Val needed = ceilDiv(b.typed(count, b.index), kBlockThreads);
+  Val needed = ceilDiv(b.typed(count, b.index), block.threads);
   Val blocks = min(needed, b.workers() * blocksPerMultiprocessor);
-  launch(b, {name, blocks}, [&](const Thread &thread) {
+  launch(b, {name, blocks, block}, [&](const Thread &thread) {
     Val first = thread.inGrid();
-    b.forRange(first, count, thread.blocks * kBlockThreads, body);
+    b.forRange(first, count, thread.blocks * block.threads, body);
   });
 }
 

@@ -79,8 +79,8 @@ struct BlockShape {
   int64_t resident = 0;
 };
 
-/// The shape that leaves each thread 168 registers.
-constexpr BlockShape kRoomyBlock{128, 3};
+/// The shapes that leave each thread 168 registers, and all that it can have.
+constexpr BlockShape kRoomyBlock{128, 3}, kRoomiestBlock{128, 2};
 
 struct Launch {
   /// Follows the unit's name in the kernel's.
@@ -96,7 +96,8 @@ void launch(KernelBuilder &b, const Launch &shape,
 /// Queues a kernel whose threads visit each position below `count`, with
 /// neighbouring threads at neighbouring positions.
 void launchEach(KernelBuilder &b, llvm::StringRef name, const Val &count,
-                llvm::function_ref<void(Val position)> body);
+                llvm::function_ref<void(Val position)> body,
+                BlockShape block = {});
 
 /// The same with a whole warp at each position.
 void launchWarps(KernelBuilder &b, llvm::StringRef name, const Val &count,

@@ -23,15 +23,17 @@ static void emitBox(KernelBuilder &b, Operation *op, ArrayRef<Val> extents,
                     const Ptr &result) {
   Evaluator evaluator(b, op);
   evaluator.setFoldSchedule({FoldSchedule::Serial});
-  launchEach(b, op->getName().stripDialect(), product(b, extents),
-             [&](Val position) {
-               auto indices =
-                   llvm::to_vector_of<Lanes>(delinearize(position, extents));
-               Evaluator::Results values =
-                   evaluator.evaluate(op->getRegion(0), indices);
-               if (!result.isNull())
-                 result.store(position, values.front());
-             });
+  launchEach(
+      b, op->getName().stripDialect(), product(b, extents),
+      [&](Val position) {
+        auto indices =
+            llvm::to_vector_of<Lanes>(delinearize(position, extents));
+        Evaluator::Results values =
+            evaluator.evaluate(op->getRegion(0), indices);
+        if (!result.isNull())
+          result.store(position, values.front());
+      },
+      Evaluator::hasFold(op->getRegion(0)) ? kRoomyBlock : BlockShape());
 }
 
 static void emit(KernelBuilder &b, MapOp op) {

@@ -35,7 +35,7 @@ PairScorer::PairScorer(KernelBuilder &b, SearchOp op)
 BlockShape PairScorer::getBlockShape() const {
   // Such a coordinate holds two registers until it has been converted.
   if (points.getElementType() == b.i64)
-    return {kRoomyBlock.threads, kRoomyBlock.resident - 1};
+    return kRoomiestBlock;
   return kRoomyBlock;
 }
 

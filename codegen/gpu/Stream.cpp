@@ -48,7 +48,9 @@ void emitSweep(KernelBuilder &b, SweepOp op) {
       kept = kept & results[1];
     }
   };
-  streamRows(b, "sweep", {}, describeSweep(b, op), score);
+  BlockShape block =
+      Evaluator::hasFold(op.getScore()) ? kRoomiestBlock : BlockShape();
+  streamRows(b, "sweep", block, describeSweep(b, op), score);
 }
 
 void emitPlainSearch(KernelBuilder &b, SearchOp op) {

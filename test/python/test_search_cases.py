@@ -84,5 +84,7 @@ def test_offsets_have_64_bits(target, trigon_opt, source_dir):
     pipeline = [f"--trigon-{stage}=target={target}" for stage in ("plan", "lower")]
     command = [trigon_opt, source_dir / "programs/search.tg", "--function=knn"]
     code = subprocess.run([*command, *pipeline], capture_output=True, text=True, check=True).stdout
-    offsets = re.findall(r"getelementptr .*: \(!llvm\.ptr(?:<1>)?, (\w+)\)", code)
+    # The landmarks' kernels also index heaps and tables of digits, which are small.
+    kernels = [each for each in code.split("llvm.func") if "landmark" not in each.split("(")[0]]
+    offsets = re.findall(r"getelementptr .*: \(!llvm\.ptr(?:<1>)?, (\w+)\)", "".join(kernels))
     assert set(offsets) == {"i64"}

@@ -369,7 +369,8 @@ void emitGroupSearch(KernelBuilder &b, SearchOp op) {
       [&](const Thread &thread, Val block) {
         GroupSearch(thread, operands, block).run();
       },
-      scorer.getBlockShape());
+      op.getMetric() == Metric::Cosine ? kRoomiestBlock
+                                       : scorer.getBlockShape());
 }
 
 } // namespace trigon::cuda
