@@ -31,7 +31,7 @@ using namespace trigon::cpu;
 /// The reach of a slot that has no query. Every lower bound is beyond it.
 constexpr double kNoReach = -1;
 /// How far down a list its queries are prefetched.
-constexpr int64_t kRowsAhead = 2;
+constexpr int64_t kRowsAhead = 2, kBytesAhead = 1024;
 
 namespace {
 class GroupSearch {
@@ -251,6 +251,7 @@ Val GroupSearch::settleBySingles(const Val &slot) {
   Val isCheaper = (saving >= 0) & (floors[slot] > 0);
   b.ifThen(isCheaper, [&] {
     terms.store(slot, 0);
+    Val before = *scored;
     b.forRange(0, state.groups, [&](Val group) {
       Ptr entry = lowers + (group * state.blockRows + slot);
       b.ifThen(!(entry[0] > reaches[slot]), [&] {
@@ -259,6 +260,7 @@ Val GroupSearch::settleBySingles(const Val &slot) {
         entry.store(0, min(beaten[0], lower));
       });
     });
+    *visited += *scored - before;
     // Ties are still within reach, but need no second look.
     reaches.store(slot, kNoReach);
   });
@@ -341,9 +343,13 @@ void GroupSearch::tighten() {
   Val count = listInDoubt(floors);
   Val rowBytes =
       search.dimensions * getStorageBytes(search.queries.getElementType());
+  Val rowsAhead =
+      max(kBytesAhead / max(rowBytes, TRIGON_ALIGNMENT), kRowsAhead);
   b.forRange(0, count, [&](Val number) {
-    Val later = listed[min(number + kRowsAhead, count - 1)].toIndex();
+    Val later = listed[min(number + rowsAhead, count - 1)].toIndex();
     Ptr ahead = search.queries.row(firstRow + later).as(b.i8);
+    // A row need not start on a cache line.
+    ahead.prefetch(rowBytes - 1, 2);
     b.forRange(0, rowBytes, TRIGON_ALIGNMENT,
                [&](Val offset) { ahead.prefetch(offset, 2); });
 

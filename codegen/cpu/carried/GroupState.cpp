@@ -24,7 +24,9 @@ GroupState::GroupState(KernelBuilder &b, Metric metric, const Array &queries,
   Val fitting = kFramedBytes / 4 / rowStride & -kLanes;
   blockRows = max(min(fitting, kMostBlockRows), kLeastBlockRows);
   Val rows = roundUp(queries.extents[0], blockRows), places = panels * kLanes;
-  singleCount = select(places + groups <= format.dimensions, places, 0);
+  // With one panel, a product settles all of a query's doubts at once.
+  singleCount =
+      select((panels > 1) & (places + groups <= format.dimensions), places, 0);
   fields = {
       {&GroupState::counts, layout.add(b.i64, 2)},
       {&GroupState::centre,
