@@ -21,6 +21,8 @@ constexpr double kLeastPoints = 32, kMostPoints = 2048;
 constexpr double kRankPerResult = 3;
 /// The error of a quantised proxy, as a share of its length.
 constexpr double kProxyError = 0.013;
+/// A tree's boxes are tight along at most about this many axes.
+constexpr double kSplitAxes = 32;
 
 Scalar trigon::getWidth(Scalar level) {
   Scalar base = (level % 2 + 2) * 16;
@@ -123,7 +125,9 @@ Rates Survey::screen() const {
     };
     if (!isDot) {
       set(Rates::Grouped, survives(gap));
-      set(Rates::Boxed, survives(abs(threshold)));
+      Scalar width = costs.sizes.dimensions.to(f32);
+      Scalar looseness = sqrt(max(width / kSplitAxes, 1));
+      set(Rates::Boxed, survives(abs(threshold) * looseness));
     }
     if (!lengths)
       return result;
