@@ -28,6 +28,10 @@ trigon_library(TrigonPasses
   fusion/Maps.cpp
   fusion/Sorts.cpp
   fusion/Sweeps.cpp
+  graph/Expansions.cpp
+  graph/PlanTraversal.cpp
+  graph/Proof.cpp
+  graph/VertexWork.cpp
   preparation/Dependence.cpp
   preparation/Preparation.cpp
   preparation/Slice.cpp

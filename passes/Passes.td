@@ -140,6 +140,27 @@ def SharePreparationPass : Trigon_Pass<"share-preparation"> {
 class TechniqueOption<string name, string meaning>
     : Option<name, name, "bool", "true", meaning>;
 
+def PlanTraversalPass : Trigon_Pass<"plan-traversal"> {
+  let summary = "Gives each vertex program its layouts and its schedules";
+  let description = [{
+    Needs fused code on tensors. Wraps `trigon.aggregate` and `trigon.relax` in
+    a choice of `csr`, `frontier` and, on a GPU, `shards` and `windows`. Each
+    variant arranges the graph, without weights if the message reads none.
+    Parents become a second relaxation and an aggregate.
+
+    `frontier` leaves rounds only if the message is proved monotone and never
+    better than its input, under conditions on the weights and the active values
+    that are tested at run time. Each schedule, and each refusal, gets a remark.
+  }];
+  let options = [
+    GpuOption<"plan for a GPU">,
+    Option<"lanes", "lanes", "unsigned", "0",
+           "the threads of a GPU that share a vertex in `csr`">,
+    Option<"shardSize", "shard-size", "unsigned", "0",
+           "the vertices of a shard">,
+  ];
+}
+
 def PlanSelectPass : Trigon_Pass<"plan-select"> {
   let summary = "Offers each selection and sort in every method that fits it";
   let description = [{

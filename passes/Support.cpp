@@ -1,6 +1,7 @@
 //===- Support.cpp - What the planning passes share -----------------------===//
 
 #include "trigon/passes/Support.h"
+#include "trigon/dialect/ir/GraphOps.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Remarks.h"
@@ -9,7 +10,7 @@ using namespace mlir;
 using namespace trigon;
 
 bool trigon::isKernel(Operation *op) {
-  return isa<DistanceOp, FoldOp, ForAllOp, MapOp, SearchOp, SortOp, SweepOp>(
+  return isa<AggregateOp, DistanceOp, FoldOp, ForAllOp, MapOp, RelaxOp, SearchOp, SortOp, SweepOp>(
       op);
 }
 
@@ -28,7 +29,7 @@ Region *trigon::getKernelRegion(Operation *op) {
 }
 
 bool trigon::isFormula(Region &region) {
-  return isa<DistanceOp, SearchOp, SortOp>(region.getParentOp()) &&
+  return isa<AggregateOp, DistanceOp, RelaxOp, SearchOp, SortOp>(region.getParentOp()) &&
          region.getRegionNumber() == 0;
 }
 

@@ -14,8 +14,9 @@ bool isKernel(mlir::Operation *op);
 /// bound takes its operands on the host, and its region is a kernel's.
 mlir::Region *getKernelRegion(mlir::Operation *op);
 
-/// Whether `region` is the formula of a distance or a search, or the comparator
-/// of a sort: the user's code for one pair, whose arrays are never stored.
+/// Whether `region` is the formula of a distance or a search, the comparator of
+/// a sort, or a message: the user's code for one pair, whose arrays are never
+/// stored.
 bool isFormula(mlir::Region &region);
 
 /// The dynamic size that `array` was created with along `axis`, or null.

@@ -38,6 +38,8 @@ enum {
   TRIGON_INT = 0,
   TRIGON_UINT = 1,
   TRIGON_FLOAT = 2,
+  /// A graph; see Graph.h.
+  TRIGON_HANDLE = 3,
   TRIGON_BFLOAT = 4,
   TRIGON_BOOL = 6,
 };
@@ -83,8 +85,9 @@ typedef struct TrigonPrepared TrigonPrepared;
 ///               "variants": [{"name": "plain", "unit": 1}, ...],
 ///               "declined": {"quantized": "the reason"}}]}
 ///
-/// A value without "shape" is a scalar. "returns" is a result's number, or a
-/// possibly nested list of them for a tuple.
+/// A value without "shape" is a scalar, or with "graph" a graph whose weights
+/// have that type. "returns" is a result's number, or a possibly nested list of
+/// them for a tuple.
 ///
 /// A function that was split by binding "takes" what its binder "makes": words
 /// that follow the parameters, or the results, in a frame. Each key lists, for

@@ -2,7 +2,7 @@
 
 #include "trigon/codegen/driver/Plan.h"
 #include "trigon/codegen/driver/Errors.h"
-#include "trigon/dialect/ir/TrigonOps.h"
+#include "trigon/dialect/ir/GraphOps.h"
 #include "trigon/passes/preparation/Marks.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -72,6 +72,8 @@ struct Slot {
   /// Empty if the language has no such type.
   StringRef getElementName() const {
     Type element = getElementTypeOrSelf(type);
+    if (auto graph = dyn_cast<GraphType>(type); graph && !graph.isArranged())
+      element = graph.getWeights();
     if (element.isSignlessInteger(8))
       return get<Attribute>(signature::kUnsigned) ? "u8" : "i8";
     if (element.isSignlessInteger(64) || type.isIndex())
@@ -108,11 +110,15 @@ struct Slot {
     json::Object object{{"type", getElementName()}};
     if (isa<ShapedType>(type))
       object["shape"] = getShape();
+    if (isa<GraphType>(type))
+      object["graph"] = true;
     return object;
   }
 
   /// As the language writes it.
   std::string getAnnotation() const {
+    if (isa<GraphType>(type))
+      return ("graph[" + getElementName() + "]").str();
     if (!isa<ShapedType>(type))
       return getElementName().str();
     SmallVector<std::string> extents;
@@ -162,6 +168,8 @@ LogicalResult trigon::verifySignature(func::FuncOp function) {
       return function.emitError("cannot pass a value of type ")
              << type << "; expected a scalar or a ranked tensor of "
              << "f16, bf16, f32, f64, i1, i8, i32 or i64";
+  if (llvm::any_of(function.getResultTypes(), isHandle))
+    return function.emitError("cannot return a graph");
   if (!describeReturns(function))
     return function.emitError("expected '")
            << signature::kReturns << "' to hold numbers of results";
@@ -180,7 +188,7 @@ frontend::FunctionInfo trigon::getFunctionInfo(func::FuncOp function) {
     auto name = slot.get<StringAttr>(signature::kName);
     frontend::ParameterInfo parameter{
         name ? json::fixUTF8(name.getValue()) : "arg" + std::to_string(index),
-        slot.getAnnotation(), slot.getElementName().str()};
+        slot.getAnnotation(), isa<GraphType>(slot.type) ? "graph" : slot.getElementName().str()};
     if (auto array = dyn_cast<ShapedType>(slot.type))
       parameter.rank = array.getRank();
     info.parameters.push_back(std::move(parameter));

@@ -10,8 +10,23 @@ using namespace mlir;
 
 namespace trigon::frontend {
 
+static std::optional<Element> resolveWeights(Emitter &ir, Location at,
+                                             const ast::Type &type) {
+  std::optional<Element> weights =
+      parseElement(type.extents.empty() ? "f32" : type.extents.front()->text);
+  if (type.extents.size() <= 1 &&
+      (weights == Element::F32 || weights == Element::F64 ||
+       weights == Element::I64))
+    return weights;
+  ir.error(at) << "expected graph, graph[f64] or graph[i64], but found '"
+               << type.spelling << "'";
+  return std::nullopt;
+}
+
 std::optional<Element> resolveElement(Emitter &ir, Location at,
                                       const ast::Type &type) {
+  if (type.isGraph())
+    return resolveWeights(ir, at, type);
   std::optional<Element> element = parseElement(type.element);
   if (type.isHandle())
     ir.refuse(at, type.element);
@@ -40,6 +55,10 @@ Object Bindings::match(const ast::Type &type, Object object,
   std::optional<Element> element;
   if (!type.isVariable() && !(element = resolveElement(ir, ir.location, type)))
     return {};
+  if (type.isGraph())
+    return object.is(Object::Kind::Graph) && object.element == element
+               ? object
+               : mismatch();
   if (!object.is(Object::Kind::Number) || object.rank() != type.extents.size())
     return mismatch();
   if (!element)

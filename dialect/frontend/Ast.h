@@ -88,7 +88,8 @@ struct Type {
   std::vector<Type> items;
 
   bool isTuple() const { return element.empty(); }
-  bool isHandle() const { return element == "graph" || element == "forest"; }
+  bool isGraph() const { return element == "graph"; }
+  bool isHandle() const { return isGraph() || element == "forest"; }
   bool isVariable() const { return !isTuple() && element.upper() == element; }
 };
 

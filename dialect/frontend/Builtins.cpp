@@ -52,7 +52,7 @@ Object Call::getAs(size_t i, Element element) const {
 }
 
 static auto getFunctions() {
-  return llvm::concat<const Builtin>(getArrayBuiltins(), getReductionBuiltins(),
+  return llvm::concat<const Builtin>(getArrayBuiltins(), getGraphBuiltins(), getReductionBuiltins(),
                                      getSearchBuiltins());
 }
 
@@ -96,7 +96,7 @@ std::vector<StringRef> getBuiltinNames() {
 
 bool isUnsupported(StringRef name) {
   return llvm::is_contained<StringRef>(
-      {"graph", "forest", "aggregate", "relax", "predict", "leaves"}, name);
+      {"forest", "predict", "leaves"}, name);
 }
 
 } // namespace trigon::frontend

@@ -10,6 +10,7 @@ trigon_library(TrigonFrontend
   Emitter.cpp
   Expressions.cpp
   Frontend.cpp
+  GraphBuiltins.cpp
   Indexing.cpp
   Lexer.cpp
   Liveness.cpp

@@ -2,7 +2,8 @@
 
 #include "trigon/dialect/frontend/ControlFlow.h"
 
-#include "trigon/dialect/frontend/Arrays.h"
+#include "trigon/dialect/frontend/Builtins.h"
+#include "trigon/dialect/ir/BoundOps.h"
 
 using namespace mlir;
 
@@ -56,7 +57,7 @@ static Object join(Emitter &ir, const Object &a, const Object &b,
     pattern = a;
   } else if (a.is(Kind::Missing) || b.is(Kind::Missing)) {
     pattern = generalize(ir, a.is(Kind::Missing) ? b : a, name);
-  } else if (a.is(Kind::Number) && b.is(Kind::Number)) {
+  } else if (a.existsAtRunTime() && a.kind == b.kind) {
     pattern = joinNumbers(a, b);
   } else if (a.is(Kind::Tuple) && b.is(Kind::Tuple) &&
              a.items.size() == b.items.size()) {
@@ -84,6 +85,9 @@ static void checkPattern(Emitter &ir, const Object &pattern, StringRef name) {
   if (pattern.isArray() && !pattern.value)
     ir.expectHost("passing the array in " + name +
                   " through a loop or an 'if'");
+  if (pattern.is(Kind::Graph) && !pattern.value)
+    ir.expectHost("passing the graph in " + name +
+                  " through a loop or an 'if'");
   for (const Object &item : pattern.items)
     checkPattern(ir, item, name);
 }
@@ -104,8 +108,12 @@ static void flatten(Emitter &ir, const Object &pattern, Object object,
   bool isMissing = object.is(Kind::Missing);
   for (auto [i, item] : llvm::enumerate(pattern.items))
     flatten(ir, item, isMissing ? object : object.items[i], values);
-  if (!pattern.is(Kind::Number) || pattern.value)
+  if (!pattern.existsAtRunTime() || pattern.value)
     return;
+  if (pattern.is(Kind::Graph))
+    return values.push_back(
+        isMissing ? ir.create<AbsentOp>(getGraphType(ir, pattern.element))
+                  : object.value);
   if (pattern.isScalar()) {
     if (object.isLiteral)
       object = adopt(ir, object, pattern.element);
@@ -149,7 +157,7 @@ static void fill(Object &pattern, ValueRange &values) {
   };
   for (Object &item : pattern.items)
     fill(item, values);
-  if (!pattern.is(Kind::Number))
+  if (!pattern.existsAtRunTime())
     return;
   take(pattern.value);
   llvm::for_each(pattern.shape, take);
@@ -190,7 +198,7 @@ State emitBranch(Emitter &ir, Value condition, StateNames names,
   llvm::SetVector<std::pair<Value, Value>> yielded;
   for (auto [x, y] : llvm::zip_equal(trueValues, falseValues)) {
     bool isSelect =
-        !isa<TensorType>(x.getType()) && ir.isVisible(x) && ir.isVisible(y);
+        x.getType().isIntOrIndexOrFloat() && ir.isVisible(x) && ir.isVisible(y);
     chosen.push_back(isSelect ? ir.select(condition, x, y) : Value());
     if (!isSelect)
       yielded.insert({x, y});

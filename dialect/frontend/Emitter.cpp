@@ -48,8 +48,8 @@ bool Emitter::expect(const Object &object, Wanted wanted, const Twine &role) {
 bool Emitter::expectHost(const Twine &what) {
   if (inMetric())
     error() << what
-            << " needs memory, so it cannot be used inside a metric or a "
-               "comparator";
+            << " needs memory, so it cannot be used inside a metric, a "
+               "comparator or a message";
   return !inMetric();
 }
 

@@ -216,6 +216,8 @@ Object Evaluator::evaluateChain(const Object &left,
 
 Object Evaluator::evaluateAttribute(const Expr &expr) {
   Object base = settle(ir, evaluate(*expr.operands[0]));
+  if (base.is(Object::Kind::Graph))
+    return getGraphAttribute(ir, base, expr.text);
   if (!ir.expect(base, Wanted::numbers(), "'." + expr.text + "'"))
     return {};
   auto toInteger = [&](Value extent) {

@@ -54,7 +54,7 @@ static FunctionInfo describe(const ast::Module &syntax,
     described.element = type->element == "int" ? "i64" : type->element;
     if (!type->extents.empty() && !type->isHandle())
       described.rank = type->extents.size();
-    else if (parameter.defaultValue)
+    else if (parameter.defaultValue && !type->isHandle())
       described.defaultValue = spellLiteral(syntax, parameter.defaultValue);
     // As in Python, only the last parameters can be left out.
     if (!described.defaultValue)
@@ -135,6 +135,15 @@ void EntryBuilder::addArgument(const ast::Parameter &parameter,
   if (!element)
     return;
 
+  NamedAttrList attributes;
+  attributes.set(signature::kName, builder.getStringAttr(parameter.name));
+  if (parameter.type->isGraph()) {
+    Value graph = body->addArgument(getGraphType(ir, *element), at);
+    arguments.push_back({Object::graph(graph, *element), at});
+    argumentAttributes.push_back(withSign(attributes, *element));
+    return;
+  }
+
   Shape shape;
   SmallVector<Attribute> extents;
   for (const ast::Expr *extent : parameter.type->extents) {
@@ -150,9 +159,6 @@ void EntryBuilder::addArgument(const ast::Parameter &parameter,
     if (!extent)
       extent = ir.measure(value, static_cast<int64_t>(axis));
   arguments.push_back({{value, *element, shape}, at});
-
-  NamedAttrList attributes;
-  attributes.set(signature::kName, builder.getStringAttr(parameter.name));
   if (!shape.empty())
     attributes.set(signature::kShape, builder.getArrayAttr(extents));
   argumentAttributes.push_back(withSign(attributes, *element));

@@ -37,6 +37,12 @@ Object Object::type(Element element) {
   return object;
 }
 
+Object Object::graph(Value value, Element weights, Value vertices) {
+  Object object(value, weights, {}, vertices);
+  object.kind = Kind::Graph;
+  return object;
+}
+
 Object Object::literal(Value value) {
   Object object(value, value.getType().isF64() ? Element::F64 : Element::I64);
   object.isLiteral = true;
@@ -60,6 +66,8 @@ std::string Object::describe() const {
     if (isScalar())
       return ("a scalar " + getName(element)).str();
     return llvm::formatv("a {0}-D {1} array", rank(), getName(element));
+  case Kind::Graph:
+    return ("a graph with " + getName(element) + " weights").str();
   case Kind::Tuple:
     return llvm::formatv("a tuple of {0}", items.size());
   case Kind::Type:

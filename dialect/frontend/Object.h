@@ -31,7 +31,8 @@ using Shape = llvm::SmallVector<mlir::Value, kMaxRank>;
 struct Builtin;
 struct Closure;
 
-/// Only numbers exist at run time; all else is resolved while compiling.
+/// Only numbers and graphs exist at run time; all else is resolved while
+/// compiling.
 struct Object {
   enum class Kind : uint8_t {
     /// An error has been reported.
@@ -41,6 +42,8 @@ struct Object {
     None,
     /// A scalar or an array.
     Number,
+    /// `element` is the type of its weights, and `bound` its vertices, if known.
+    Graph,
     Tuple,
     Type,
     Function,
@@ -59,6 +62,7 @@ struct Object {
 
   static Object tuple(std::vector<Object> items);
   static Object type(Element element);
+  static Object graph(mlir::Value value, Element weights, mlir::Value vertices = {});
   /// `value` is an `i64` or an `f64`.
   static Object literal(mlir::Value value);
 
@@ -67,6 +71,7 @@ struct Object {
 
   bool is(Kind other) const { return kind == other; }
   bool isAbsent() const { return is(Kind::Missing) || is(Kind::None); }
+  bool existsAtRunTime() const { return is(Kind::Number) || is(Kind::Graph); }
   bool isScalar() const { return is(Kind::Number) && shape.empty(); }
   bool isArray() const { return is(Kind::Number) && !shape.empty(); }
   size_t rank() const { return shape.size(); }

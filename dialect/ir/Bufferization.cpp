@@ -5,7 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "trigon/dialect/ir/TrigonOps.h"
+#include "trigon/dialect/ir/GraphOps.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
@@ -92,7 +92,8 @@ struct ArrayOpModel
   }
 };
 
-struct PackModel : BufferizableOpInterface::ExternalModel<PackModel, PackOp> {
+template <typename Op>
+struct PreparationModel : BufferizableOpInterface::ExternalModel<PreparationModel<Op>, Op> {
   bool bufferizesToMemoryRead(Operation *, OpOperand &,
                               const AnalysisState &) const {
     return true;
@@ -108,11 +109,15 @@ struct PackModel : BufferizableOpInterface::ExternalModel<PackModel, PackOp> {
   LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
                           const BufferizationOptions &options,
                           BufferizationState &state) const {
-    FailureOr<Value> points =
-        getBuffer(rewriter, op->getOperand(0), options, state);
-    if (failed(points))
-      return failure();
-    rewriter.modifyOpInPlace(op, [&] { op->setOperand(0, *points); });
+    for (OpOperand &operand : op->getOpOperands()) {
+      if (!isa<TensorType>(operand.get().getType()))
+        continue;
+      FailureOr<Value> buffer =
+          getBuffer(rewriter, operand.get(), options, state);
+      if (failed(buffer))
+        return failure();
+      rewriter.modifyOpInPlace(op, [&] { operand.set(*buffer); });
+    }
     return success();
   }
 };
@@ -126,8 +131,9 @@ static void attachArrayOpModels(MLIRContext &context) {
 
 void trigon::registerBufferizationModels(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, TrigonDialect *) {
-    attachArrayOpModels<DistanceOp, GroupSumOp, HistogramOp, MapOp, ReduceOp,
-                        ScanOp, SearchOp, SortOp, SweepOp, TopKOp>(*context);
-    PackOp::attachInterface<PackModel>(*context);
+    attachArrayOpModels<AggregateOp, DistanceOp, GroupSumOp, HistogramOp, MapOp, ReduceOp, RelaxOp,
+                        ScanOp, SearchOp, SortOp, SweepOp, TabulateOp, TopKOp>(*context);
+    GraphOp::attachInterface<PreparationModel<GraphOp>>(*context);
+    PackOp::attachInterface<PreparationModel<PackOp>>(*context);
   });
 }

@@ -17,12 +17,22 @@ trigon_tablegen(BoundOps.td
   BoundOps.h.inc -gen-op-decls
   BoundOps.cpp.inc -gen-op-defs)
 
+trigon_tablegen(GraphEnums.td
+  GraphEnums.h.inc -gen-enum-decls
+  GraphEnums.cpp.inc -gen-enum-defs)
+trigon_tablegen(GraphOps.td
+  GraphTypes.h.inc "-gen-typedef-decls -typedefs-dialect=trigon"
+  GraphTypes.cpp.inc "-gen-typedef-defs -typedefs-dialect=trigon"
+  GraphOps.h.inc -gen-op-decls
+  GraphOps.cpp.inc -gen-op-defs)
+
 trigon_library(TrigonDialect
   ArrayOps.cpp
   BoundOps.cpp
   Bufferization.cpp
   Canonicalization.cpp
   ExecutionOps.cpp
+  GraphOps.cpp
   SearchOps.cpp
   SortOps.cpp
   TrigonDialect.cpp

@@ -14,7 +14,7 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 def Trigon_Dialect : Dialect {
   let name = "trigon";
   let cppNamespace = "::trigon";
-  let summary = "Distance, selection and search, exact whichever way they run";
+  let summary = "Distance, selection and traversal, exact whichever way they run";
   let description = [{
     Every op ranks values in one order: NaN of either sign is above +inf, -0
     equals +0, and a tie goes to the lower index. Integers are signed, apart
@@ -36,6 +36,11 @@ def Trigon_Dialect : Dialect {
     parseBoundType(::mlir::AsmParser &parser, ::llvm::StringRef *mnemonic,
                    ::mlir::Type &type);
     static ::mlir::LogicalResult printBoundType(::mlir::Type type,
+                                                ::mlir::AsmPrinter &printer);
+    void registerGraphs();
+    static ::mlir::OptionalParseResult
+    parseGraphType(::mlir::AsmParser &parser, ::mlir::Type &type);
+    static ::mlir::LogicalResult printGraphType(::mlir::Type type,
                                                 ::mlir::AsmPrinter &printer);
   }];
 }

@@ -58,6 +58,7 @@ void TrigonDialect::initialize() {
       >();
   addTypes<PackedType>();
   registerBounds();
+  registerGraphs();
   addInterfaces<TrigonBytecode, TrigonInliner>();
 }
 
@@ -100,12 +101,14 @@ Type TrigonDialect::parseType(DialectAsmParser &parser) const {
     return PackedType::parse(parser);
   StringRef mnemonic;
   Type type;
-  if (!parseBoundType(parser, &mnemonic, type).has_value())
+  if (!parseGraphType(parser, type).has_value() &&
+      !parseBoundType(parser, &mnemonic, type).has_value())
     parser.emitError(location) << "unknown type '" << mnemonic << "'";
   return type;
 }
 
 void TrigonDialect::printType(Type type, DialectAsmPrinter &printer) const {
-  if (failed(generatedTypePrinter(type, printer)))
+  if (failed(generatedTypePrinter(type, printer)) &&
+      failed(printGraphType(type, printer)))
     (void)printBoundType(type, printer);
 }

@@ -1,6 +1,7 @@
 //===- Fuse.cpp - Computes arrays where they are read ---------------------===//
 
 #include "trigon/passes/fusion/Fusion.h"
+#include "trigon/passes/graph/VertexWork.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -17,6 +18,9 @@ SmallVector<OpFoldResult> fusion::getSizes(Value array) {
 SmallVector<OpFoldResult> fusion::getIndexSpace(Operation *kernel) {
   if (isa<MapOp>(kernel))
     return getSizes(kernel->getResult(0));
+  // A traversal's regions do not run once for each index of a box.
+  if (isa<AggregateOp, RelaxOp>(kernel))
+    return {};
   if (auto search = dyn_cast<SearchOp>(kernel))
     return {search.getRows(), search.getColumns()};
   if (auto checks = dyn_cast<ForAllOp>(kernel))
@@ -101,10 +105,12 @@ static LogicalResult fuse(func::FuncOp function) {
   simplify(function);
   SmallVector<Operation *> owners = collect<Operation *>(function);
   llvm::erase_if(owners,
-                 std::not_fn(llvm::IsaPred<DistanceOp, SearchOp, SortOp>));
+                 std::not_fn(llvm::IsaPred<AggregateOp, DistanceOp, RelaxOp, SearchOp, SortOp>));
   for (Operation *op : owners)
     if (failed(scalarizeFormula(op)))
       return failure();
+
+  llvm::for_each(collect<AggregateOp>(function), hoistVertexWork);
 
   // Each step matches subscripts and counts readers, so it needs clean code.
   auto run = [&](std::initializer_list<void (*)(func::FuncOp)> steps) {
@@ -123,6 +129,7 @@ static LogicalResult fuse(func::FuncOp function) {
     run({moveReadersIntoBranches, inlineMaps});
   }
   run({fuseDistances});
+  llvm::for_each(collect<AggregateOp>(function), fuseApply);
   return success();
 }
 

@@ -7,7 +7,7 @@
 
 namespace trigon::fusion {
 
-/// Leaves no array op in the formula of `owner`: a distance, search or sort.
+/// Leaves no array op in the formula of `owner`, its first region.
 mlir::LogicalResult scalarizeFormula(mlir::Operation *owner);
 
 /// Turns the selections, reductions and compactions into sweeps.
@@ -35,7 +35,7 @@ void fuseDistances(mlir::func::FuncOp function);
 llvm::SmallVector<mlir::OpFoldResult> getSizes(mlir::Value array);
 
 /// The extents of the indices that a map, a sweep, a search or a `for_all`
-/// gives to its last region.
+/// gives to its last region; none for a traversal.
 llvm::SmallVector<mlir::OpFoldResult> getIndexSpace(mlir::Operation *kernel);
 
 /// Whether `kernel` is a sweep with segments.

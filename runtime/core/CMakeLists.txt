@@ -14,7 +14,12 @@ add_library(TrigonRuntime SHARED
   Services.cpp
   Signature.cpp
   Values.cpp
-  Workers.cpp)
+  Workers.cpp
+  graph/Adjacency.cpp
+  graph/Graph.cpp
+  graph/Services.cpp
+  graph/Shards.cpp
+  graph/Slices.cpp)
 target_link_libraries(TrigonRuntime
   PUBLIC TrigonOptions
   PRIVATE ${TRIGON_PTHREADPOOL} nlohmann_json::nlohmann_json Threads::Threads

@@ -19,9 +19,10 @@ struct Place {
   std::shared_ptr<Device> device;
 };
 
-/// An array that compiled code allocated.
+/// An array that compiled code allocated, or else an object that it holds.
 struct CountedArray {
   Buffer buffer;
+  std::shared_ptr<const void> object;
   int64_t references = 1;
 };
 
@@ -33,6 +34,8 @@ struct Call {
   std::vector<Buffer> staged;
   /// Few are alive at once and the newest die first, so a list beats a map.
   std::vector<CountedArray> arrays;
+  /// Copies on the device of arrays that the host keeps.
+  std::map<std::shared_ptr<Buffer>, Buffer> uploaded;
   TrigonRecord hostRecord = {};
   Buffer deviceRecord;
 

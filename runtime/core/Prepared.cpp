@@ -27,9 +27,18 @@ TrigonPrepared::TrigonPrepared(TrigonContext &context, const int64_t *results,
       target(context.report.signature->target),
       words(results, results + layout.size()) {
   Call &call = *context.call;
+  if (earlier)
+    objects = earlier->objects;
+  for (const CountedArray &counted : call.arrays)
+    if (counted.object)
+      objects.push_back(counted.object);
   for (size_t word = 0; word < words.size(); ++word) {
     int64_t address = words[word];
-    if (!layout[word] || address == 0 || arrays.contains(address))
+    auto isHere = [&](const std::shared_ptr<const void> &object) {
+      return std::bit_cast<int64_t>(object.get()) == address;
+    };
+    if (!layout[word] || address == 0 || arrays.contains(address) ||
+        std::ranges::any_of(objects, isHere))
       continue;
     Buffer *buffer = findBuffer(call, std::bit_cast<void *>(address));
     if (!buffer) {

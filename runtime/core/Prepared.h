@@ -27,6 +27,8 @@ private:
   std::vector<int64_t> words;
   /// By their address in `words`.
   std::map<int64_t, std::shared_ptr<const trigon::runtime::Buffer>> arrays;
+  /// The graphs that `words` may point into.
+  std::vector<std::shared_ptr<const void>> objects;
 };
 
 #endif // TRIGON_RUNTIME_CORE_PREPARED_H

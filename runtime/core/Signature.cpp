@@ -41,6 +41,8 @@ std::string ElementType::name() const {
 }
 
 std::string ValueType::spelling() const {
+  if (isGraph)
+    return "a graph";
   std::vector<std::string> extents;
   extents.reserve(shape.size());
   for (const Extent &extent : shape)
@@ -68,6 +70,7 @@ static ElementType parseElement(const std::string &name) {
 static ValueType parseValue(const json &value) {
   ValueType type{value.value("name", ""), parseElement(value.at("type")),
                  value.contains("shape")};
+  type.isGraph = value.contains("graph");
   for (const json &extent : value.value("shape", json::array())) {
     if (extent.is_number())
       type.shape.push_back({extent.get<int64_t>(), extent.dump()});

@@ -31,6 +31,8 @@ struct ValueType {
   ElementType element;
   bool isArray = false;
   std::vector<Extent> shape;
+  /// If so, `element` is the type of its weights.
+  bool isGraph = false;
 
   /// How much of a frame it takes.
   size_t words() const { return 1 + shape.size(); }

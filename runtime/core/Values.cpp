@@ -19,6 +19,7 @@ static char *dataOf(const TrigonTensor &tensor) {
 static std::string describe(const TrigonTensor &tensor) {
   ValueType type{
       "", {tensor.element.code, tensor.element.bits}, tensor.rank > 0};
+  type.isGraph = tensor.element.code == TRIGON_HANDLE;
   for (int64_t extent : shapeOf(tensor))
     type.shape.push_back({extent, std::to_string(extent)});
   return type.spelling();
@@ -40,7 +41,9 @@ void checkArgument(const Signature &signature, const ValueType &parameter,
            ", got ", describe(tensor));
   };
   std::span<const int64_t> shape = shapeOf(tensor);
-  if (parameter.element !=
+  if (parameter.isGraph != (tensor.element.code == TRIGON_HANDLE))
+    mismatch("type");
+  if (!parameter.isGraph && parameter.element !=
       ElementType{tensor.element.code, tensor.element.bits})
     mismatch("element type");
   if (shape.size() != parameter.shape.size())
@@ -159,7 +162,9 @@ static void *placeArray(TrigonContext &context, const TrigonTensor &tensor,
 
 void passArgument(TrigonContext &context, const ValueType &parameter,
                   const TrigonTensor &tensor, bool mayBorrow, int64_t *words) {
-  if (parameter.isArray) {
+  if (parameter.isGraph) {
+    words[0] = passGraph(context, parameter, tensor);
+  } else if (parameter.isArray) {
     words[0] = std::bit_cast<int64_t>(
         placeArray(context, tensor, parameter.element.bytes(), mayBorrow));
     std::ranges::copy(shapeOf(tensor), words + 1);

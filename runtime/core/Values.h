@@ -17,6 +17,10 @@ void checkArgument(const Signature &signature, const ValueType &parameter,
 void passArgument(TrigonContext &context, const ValueType &parameter,
                   const TrigonTensor &tensor, bool mayBorrow, int64_t *words);
 
+/// The handle of a graph argument. Fails if its weights do not convert.
+int64_t passGraph(TrigonContext &context, const ValueType &parameter,
+                  const TrigonTensor &tensor);
+
 /// The owner of one result.
 struct Result {
   /// Takes an array from the call, or copies one that the call does not own.

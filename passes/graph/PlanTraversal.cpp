@@ -1,0 +1,191 @@
+//===- PlanTraversal.cpp - Layouts and schedules for vertex programs ------===//
+
+#include "trigon/passes/graph/Traversal.h"
+#include "trigon/passes/search/Stages.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace trigon;
+using Values = ArrayBuilder::Values;
+
+static bool readsWeights(Operation *op) {
+  return TypeSwitch<Operation *, bool>(op)
+      .Case<AggregateOp, RelaxOp>(
+          [](auto program) { return !program.getWeight().use_empty(); })
+      .Case([](TabulateOp table) { return table.getGivesWeights(); });
+}
+
+void trigon::arrange(Operation *op, GraphLayout layout, int64_t shardSize) {
+  ArrayBuilder b(op);
+  Value graph = op->getOperand(0);
+  Type weights = readsWeights(op) ? cast<GraphType>(graph.getType()).getWeights()
+                                  : b.getNoneType();
+  op->setOperand(
+      0, ArrangeOp::create(b, GraphType::get(b.getContext(), weights, layout),
+                           graph,
+                           shardSize ? b.getI64IntegerAttr(shardSize) : nullptr));
+}
+
+static Values runBy(ArrayBuilder &b, RelaxOp relax, RelaxSchedule schedule,
+                    GraphLayout layout, int64_t shardSize = 0) {
+  auto copy = cast<RelaxOp>(b.clone(*relax));
+  copy.setSchedule(schedule);
+  arrange(copy, layout, shardSize);
+  return copy.getResults();
+}
+
+/// The schedules that `proof` allows, from the slowest, each with a remark.
+static SmallVector<RelaxSchedule> findSchedules(RelaxOp relax,
+                                                const Proof &proof) {
+  SmallVector<RelaxSchedule> schedules{RelaxSchedule::Rounds};
+  if (!proof.getFailure().empty()) {
+    remarkMissed(relax, "Monotone",
+                 "this runs in rounds, as its message is not proved monotone "
+                 "and never better than its input: " +
+                     proof.getFailure());
+    return schedules;
+  }
+  auto allow = [&](RelaxSchedule schedule, const Twine &why) {
+    schedules.push_back(schedule);
+    remarkPassed(relax, "Monotone", stringifyEnum(schedule) + ": " + why);
+  };
+  allow(RelaxSchedule::Buckets,
+        "the message is monotone and never better than its input, so the best "
+        "values go first, in place" +
+            Twine(proof.isIdentity()
+                      ? ""
+                      : ", if the weights and the active values are in range"));
+  if (proof.isIdentity() && !relax.getActive())
+    allow(RelaxSchedule::UnionFind,
+          "every vertex passes its value on unchanged, so on an undirected "
+          "graph each component takes its best");
+  else if (!readsWeights(relax))
+    allow(RelaxSchedule::Levels,
+          "the message ignores the weights, so from equal active values each "
+          "level may push or pull");
+  return schedules;
+}
+
+static Values buildFrontier(ArrayBuilder &b, RelaxOp relax) {
+  Proof proof(relax);
+  SmallVector<RelaxSchedule> schedules = findSchedules(relax, proof);
+  if (schedules.size() == 1)
+    return runBy(b, relax, RelaxSchedule::Rounds, GraphLayout::Out);
+
+  Scalar preferred(b, b.index(1));
+  if (schedules.back() == RelaxSchedule::UnionFind) {
+    Value isSymmetric =
+        PropertyOp::create(b, GraphProperty::Symmetric, relax.getGraph());
+    preferred = select({b, isSymmetric}, 2, preferred);
+  } else {
+    Range seeds = proof.buildSeeds(b);
+    if (schedules.back() == RelaxSchedule::Levels)
+      preferred = select(seeds.least == seeds.greatest, 2, preferred);
+    preferred = select(proof.buildCondition(b, seeds), preferred, 0);
+  }
+  auto names = llvm::map_to_vector(
+      schedules, [](RelaxSchedule each) { return stringifyEnum(each); });
+  auto build = [&](size_t number) {
+    RelaxSchedule schedule = schedules[number];
+    return runBy(b, relax, schedule,
+                 schedule == RelaxSchedule::UnionFind ? GraphLayout::Links
+                 : schedule == RelaxSchedule::Levels  ? GraphLayout::Both
+                                                      : GraphLayout::Out);
+  };
+  return buildChoice(b, "_schedule", names, preferred, build).getResults();
+}
+
+namespace trigon {
+#define GEN_PASS_DEF_PLANTRAVERSALPASS
+#include "trigon/passes/Passes.h.inc"
+} // namespace trigon
+
+namespace {
+struct PlanTraversal : trigon::impl::PlanTraversalPassBase<PlanTraversal> {
+  using PlanTraversalPassBase::PlanTraversalPassBase;
+
+  void runOnOperation() final;
+
+private:
+  void useCsr(AggregateOp op) const;
+  Values buildVariant(ArrayBuilder &b, Operation *op, StringRef name) const;
+  void offerVariants(Operation *op) const;
+};
+} // namespace
+
+void PlanTraversal::useCsr(AggregateOp op) const {
+  // On a CPU the lanes are vertices, unless there are channels for them.
+  bool usesSlices = !gpu && op.getOuts().getType().getRank() == 1;
+  arrange(op, usesSlices ? GraphLayout::Slices : GraphLayout::In);
+  if (gpu && lanes)
+    op.setLanes(lanes.getValue());
+}
+
+Values PlanTraversal::buildVariant(ArrayBuilder &b, Operation *op,
+                                   StringRef name) const {
+  std::optional<GraphLayout> shards = symbolizeGraphLayout(name);
+  if (auto relax = dyn_cast<RelaxOp>(op)) {
+    if (shards)
+      return runBy(b, relax, RelaxSchedule::Rounds, *shards, shardSize);
+    if (name == "frontier")
+      return buildFrontier(b, relax);
+    return {expandRounds(b, relax, [&](AggregateOp round) { useCsr(round); })};
+  }
+  auto copy = cast<AggregateOp>(b.clone(*op));
+  if (shards)
+    arrange(copy, *shards, shardSize);
+  else
+    useCsr(copy);
+  return copy.getResults();
+}
+
+/// The first variant is preferred.
+void PlanTraversal::offerVariants(Operation *op) const {
+  ArrayBuilder b(op);
+  auto relax = dyn_cast<RelaxOp>(op);
+  SmallVector<StringRef> names;
+  NamedAttrList declined;
+  auto offer = [&](StringRef name, StringRef obstacle) {
+    if (obstacle.empty())
+      names.push_back(name);
+    else
+      declined.set(name, b.getStringAttr(obstacle));
+  };
+  offer("frontier", relax ? "" : "every vertex sends, so there is no frontier");
+  offer("csr", "");
+  for (StringRef name : {"shards", "windows"})
+    offer(name, !gpu ? "it has a kernel for the GPU only"
+                : relax && relax.readsEnds()
+                    ? "a shard holds no source's number"
+                    : "");
+  if (!readsWeights(op))
+    remarkPassed(op, "Weights", "the weights are not read");
+
+  ChoiceOp choice = buildChoice(b, "graph", names, b.index(0), [&](size_t i) {
+    return buildVariant(b, op, names[i]);
+  });
+  if (!declined.empty())
+    choice.setDeclinedAttr(declined.getDictionary(b.getContext()));
+  op->replaceAllUsesWith(choice);
+  op->erase();
+}
+
+void PlanTraversal::runOnOperation() {
+  auto findUnplanned = [&] {
+    return llvm::filter_to_vector(
+        collect<Operation *>(getOperation()), [](Operation *op) {
+          return isa<AggregateOp, RelaxOp, TabulateOp>(op) &&
+                 !cast<GraphType>(op->getOperand(0).getType()).isArranged();
+        });
+  };
+  for (RelaxOp relax : collect<RelaxOp>(getOperation()))
+    if (relax.getNumResults() > 1)
+      expandParents(relax);
+  for (Operation *op : findUnplanned()) {
+    if (isa<TabulateOp>(op))
+      arrange(op, GraphLayout::Out);
+    else
+      offerVariants(op);
+  }
+}
