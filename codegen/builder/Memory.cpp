@@ -84,16 +84,56 @@ void Ptr::store(const Val &offset, const Val &value, const Val &mask) const {
     b.create<LLVM::MaskedStoreOp>(stored, target, active, bytes);
 }
 
-Val Ptr::atomicAdd(const Val &offset, const Val &value) const {
+constexpr auto kRelaxed = LLVM::AtomicOrdering::monotonic;
+
+Val Ptr::atomicLoad(const Val &offset) const {
+  KernelBuilder &b = address.getBuilder();
+  auto load = b.create<LLVM::LoadOp>(getStorageType(element),
+                                     (*this + offset).address.get(),
+                                     static_cast<unsigned>(getAlignment()));
+  load.setOrdering(kRelaxed);
+  return b.wrap(load.getResult()).to(element);
+}
+
+void Ptr::atomicStore(const Val &offset, const Val &value) const {
   KernelBuilder &b = address.getBuilder();
   Value target = (*this + offset).address.get();
-  Value addend = b.typed(value, getStorageType(element)).get();
-  auto add = isa<FloatType>(element) ? LLVM::AtomicBinOp::fadd
-                                     : LLVM::AtomicBinOp::add;
+  b.create<LLVM::StoreOp>(b.typed(value, getStorageType(element)).get(), target,
+                          static_cast<unsigned>(getAlignment()))
+      .setOrdering(kRelaxed);
+}
+
+static Val update(LLVM::AtomicBinOp kind, const Ptr &target, const Val &value) {
+  KernelBuilder &b = target.getAddress().getBuilder();
+  Type element = target.getElementType();
+  Value operand = b.typed(value, getStorageType(element)).get();
   return b
-      .make<LLVM::AtomicRMWOp>(add, target, addend,
-                               LLVM::AtomicOrdering::monotonic)
+      .make<LLVM::AtomicRMWOp>(kind, target.getAddress().get(), operand,
+                               kRelaxed)
       .to(element);
+}
+
+Val Ptr::atomicAdd(const Val &offset, const Val &value) const {
+  return update(isa<FloatType>(element) ? LLVM::AtomicBinOp::fadd
+                                        : LLVM::AtomicBinOp::add,
+                *this + offset, value);
+}
+
+Val Ptr::atomicMin(const Val &offset, const Val &value) const {
+  return update(LLVM::AtomicBinOp::min, *this + offset, value);
+}
+
+Val Ptr::atomicMax(const Val &offset, const Val &value) const {
+  return update(LLVM::AtomicBinOp::max, *this + offset, value);
+}
+
+Val Ptr::compareAndSwap(const Val &offset, const Val &expected,
+                        const Val &value) const {
+  KernelBuilder &b = address.getBuilder();
+  Value target = (*this + offset).address.get();
+  Value outcome = b.create<LLVM::AtomicCmpXchgOp>(
+      target, expected.get(), value.get(), kRelaxed, kRelaxed);
+  return b.make<LLVM::ExtractValueOp>(outcome, ArrayRef<int64_t>{0});
 }
 
 void Ptr::prefetch(const Val &offset, int level) const {

@@ -35,8 +35,15 @@ public:
   }
   Val load(const Val &offset, int64_t lanes, const Val &mask = {}) const;
   void store(const Val &offset, const Val &value, const Val &mask = {}) const;
-  /// Adds atomically, with no ordering, and gives the old value.
+  /// Atomic accesses of one scalar, with no ordering. Updates give the old
+  /// value, and all but `atomicAdd` are for integers.
+  Val atomicLoad(const Val &offset) const;
+  void atomicStore(const Val &offset, const Val &value) const;
   Val atomicAdd(const Val &offset, const Val &value) const;
+  Val atomicMin(const Val &offset, const Val &value) const;
+  Val atomicMax(const Val &offset, const Val &value) const;
+  Val compareAndSwap(const Val &offset, const Val &expected,
+                     const Val &value) const;
   /// Asks a CPU to bring the cache line into the given level, from 1 to 3.
   void prefetch(const Val &offset, int level = 1) const;
 

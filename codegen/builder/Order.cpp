@@ -51,6 +51,15 @@ Val trigon::getSortKey(Direction direction, Val value) {
   return direction == Direction::Smallest ? key : ~key;
 }
 
+Val trigon::fromSortKey(Direction direction, Val key, Type element) {
+  if (direction == Direction::Largest)
+    key = ~key;
+  if (!isa<FloatType>(element))
+    return key;
+  int64_t sign = getStorageBytes(element) == 8 ? INT64_MIN : INT32_MIN;
+  return select(key < 0, -key | sign, key).bitcast(element);
+}
+
 Val trigon::combine(Combiner combiner, Val lhs, Val rhs) {
   if (combiner == Combiner::Sum)
     return lhs + rhs;

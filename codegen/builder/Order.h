@@ -31,6 +31,8 @@ Val getPadding(KernelBuilder &b, Direction direction, mlir::Type element);
 /// An `i32`, or an `i64` for 64-bit values, that is lower for a better value
 /// and equal for a tie.
 Val getSortKey(Direction direction, Val value);
+/// A value of 32 or 64 bits that has this key.
+Val fromSortKey(Direction direction, Val key, mlir::Type element);
 
 Val combine(Combiner combiner, Val lhs, Val rhs);
 /// Turns -0 into +0, since which of them wins a tie depends on the schedule.

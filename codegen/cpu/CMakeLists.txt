@@ -17,6 +17,8 @@ trigon_library(TrigonCpu
   Sweep.cpp
   TiledSearch.cpp
   Verifier.cpp
+  graph/Aggregate.cpp
+  graph/Frontier.cpp
   landmarks/GroupFormat.cpp
   landmarks/LandmarkSearch.cpp
   carried/BoxSearch.cpp
@@ -38,4 +40,4 @@ trigon_library(TrigonCpu
   tree/Subdivide.cpp
   tree/TreeFormat.cpp
   tree/TreeSearch.cpp
-  LINK TrigonBuilder TrigonPrimitives)
+  LINK TrigonGraph)

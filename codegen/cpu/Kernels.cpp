@@ -5,6 +5,7 @@
 #include "trigon/codegen/cpu/Emitters.h"
 #include "trigon/codegen/cpu/Project.h"
 #include "trigon/codegen/cpu/carried/Carried.h"
+#include "trigon/codegen/cpu/graph/Graphs.h"
 #include "trigon/codegen/cpu/landmarks/Landmarks.h"
 #include "trigon/codegen/cpu/tree/Tree.h"
 #include "trigon/codegen/primitives/Primitives.h"
@@ -53,13 +54,25 @@ static void emitSort(KernelBuilder &b, SortOp op, const Capabilities &cpu) {
     emitMergeSort(b, op);
 }
 
+static void emitByExecutor(KernelBuilder &b, Operation *op,
+                           const Capabilities &cpu) {
+  std::unique_ptr<Executor> executor = createCpuExecutor(b);
+  if (isPrimitive(op))
+    return emitPrimitive(*executor, op);
+  if (emitPortableGraphOp(*executor, op))
+    return;
+  if (auto relax = dyn_cast<RelaxOp>(op))
+    return emitFrontier(*executor, relax, cpu);
+  emitAggregate(*executor, cast<AggregateOp>(op));
+}
+
 LogicalResult cpu::emitKernels(ModuleOp module, const Target &target) {
   SmallVector<Operation *> arrayOps;
   module.walk([&](Operation *op) {
     if (isa<MapOp, ForAllOp, SweepOp, SearchOp, PackOp, SortOp, GroupOp,
             ProjectOp, ByteSpeedOp, SubdivideOp, StartBoundsOp, TightenedOp,
             VisitedOp, BoxOp>(op) ||
-        isPrimitive(op))
+        isPrimitive(op) || isGraphOp(op))
       arrayOps.push_back(op);
   });
 
@@ -91,7 +104,7 @@ LogicalResult cpu::emitKernels(ModuleOp module, const Target &target) {
         .Case([&](VisitedOp visited) { emitVisited(b, visited); })
         .Case([&](BoxOp box) { emitBox(b, box); })
         .Default(
-            [&](Operation *) { emitPrimitive(*createCpuExecutor(b), op); });
+            [&](Operation *) { emitByExecutor(b, op, cpu); });
     b.releaseTemporaries();
     op->erase();
   }

@@ -15,6 +15,9 @@ trigon_library(TrigonGpu
   TiledSearch.cpp
   carried/GroupSearch.cpp
   carried/GroupState.cpp
+  graph/Csr.cpp
+  graph/Frontier.cpp
+  graph/Shards.cpp
   landmarks/Best.cpp
   landmarks/Crew.cpp
   landmarks/Groups.cpp
@@ -45,4 +48,4 @@ trigon_library(TrigonGpu
   sort/Sort.cpp
   sort/Split.cpp
   sort/Warpsort.cpp
-  LINK TrigonPrimitives)
+  LINK TrigonGraph)

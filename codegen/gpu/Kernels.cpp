@@ -6,6 +6,7 @@
 #include "trigon/codegen/gpu/Emitters.h"
 #include "trigon/codegen/gpu/Project.h"
 #include "trigon/codegen/gpu/carried/Carried.h"
+#include "trigon/codegen/gpu/graph/Graphs.h"
 #include "trigon/codegen/gpu/landmarks/Landmarks.h"
 #include "trigon/codegen/gpu/select/Select.h"
 #include "trigon/codegen/gpu/sort/Sort.h"
@@ -80,8 +81,18 @@ static void emit(KernelBuilder &b, SearchOp op) {
   emitBoundedSearch(b, op);
 }
 
-static void emit(KernelBuilder &b, Operation *primitive) {
-  emitPrimitive(*createGpuExecutor(b), primitive);
+static void emit(KernelBuilder &b, Operation *op) {
+  std::unique_ptr<Executor> executor = createGpuExecutor(b);
+  if (isPrimitive(op))
+    return emitPrimitive(*executor, op);
+  if (emitPortableGraphOp(*executor, op))
+    return;
+  bool isSharded = cast<GraphType>(op->getOperand(0).getType()).getLayout() >=
+                   GraphLayout::Shards;
+  if (auto relax = dyn_cast<RelaxOp>(op))
+    (isSharded ? emitShardedRounds : emitFrontier)(*executor, relax);
+  else
+    (isSharded ? emitShardedAggregate : emitVirtualWarps)(b, cast<AggregateOp>(op));
 }
 
 LogicalResult emitKernels(ModuleOp module) {
@@ -89,7 +100,7 @@ LogicalResult emitKernels(ModuleOp module) {
     TypeSwitch<Operation *>(op)
         .Case<MapOp, ForAllOp, SweepOp, SortOp, PackOp, GroupOp, StartBoundsOp,
               TightenedOp, SearchOp, ScanOp, HistogramOp, ProjectOp, GroupSumOp,
-              AddsExactlyOp, RegroupOp, CountPairsOp>([&](auto typed) {
+              AddsExactlyOp, RegroupOp, CountPairsOp, AggregateOp, ArrangeOp, GraphOp, PropertyOp, RelaxOp, TabulateOp, ViewOp>([&](auto typed) {
           KernelBuilder b(op);
           emit(b, typed);
           b.releaseTemporaries();

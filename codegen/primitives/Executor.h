@@ -3,7 +3,7 @@
 #ifndef TRIGON_CODEGEN_PRIMITIVES_EXECUTOR_H
 #define TRIGON_CODEGEN_PRIMITIVES_EXECUTOR_H
 
-#include "trigon/codegen/builder/Builder.h"
+#include "trigon/codegen/builder/Evaluator.h"
 
 namespace trigon {
 
@@ -66,6 +66,9 @@ public:
 
   virtual void forEach(llvm::StringRef name, const Val &count, const Val &cost,
                        KernelBuilder::LoopBody body) = 0;
+  /// Covers the numbers below `count`, by the tuning's lanes at a time.
+  void forVectors(llvm::StringRef name, const Val &count,
+                  llvm::function_ref<void(Val first, const Activity &)> body);
   virtual void
   forEachByTeam(llvm::StringRef name, const Val &count, const Val &cost,
                 llvm::function_ref<void(Val, const Team &)> body) = 0;

@@ -11,6 +11,15 @@ Type trigon::getAccumulatorType(KernelBuilder &b, Type element) {
   return isa<FloatType>(element) ? b.f64 : b.i64;
 }
 
+void Executor::forVectors(StringRef name, const Val &count,
+                          function_ref<void(Val, const Activity &)> body) {
+  int64_t lanes = tuning.lanes;
+  forEach(name, ceilDiv(count, lanes), lanes, [&](Val item) {
+    Val first = item * lanes;
+    body(first, {lanes, lanes == 1 ? Val() : b.firstLanes(count - first, lanes)});
+  });
+}
+
 void Executor::sumByLabel(const Array &terms, const Array &labels,
                           const Array &sums) {
   sumGroups(*this, sortByLabel(*this, labels, sums.extents[0]), terms, sums);
