@@ -1,4 +1,4 @@
-"""Trigon compiles naive distance and selection programs into fast, exact code.
+"""Trigon compiles naive distance, selection and graph programs into fast, exact code.
 
 >>> program = trigon.compile("knn")
 >>> distances, indices = program.knn(queries, points, 10)
@@ -7,8 +7,9 @@
 from . import _native, cluster
 from ._errors import CompileError, Error, VariantError
 from ._function import Function
+from ._graph import Graph
 from ._program import Program, compile
 
 __version__: str = _native.library.trigon_version().decode()
 
-__all__ = ["CompileError", "Error", "Function", "Program", "VariantError", "cluster", "compile"]
+__all__ = ["CompileError", "Error", "Function", "Graph", "Program", "VariantError", "cluster", "compile"]

@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from . import _native, _values
+from . import _graph, _native, _values
 from ._engine import Engine
 from ._errors import ArgumentsError, CompileError, Error
 from ._native import library
@@ -178,7 +178,9 @@ class Function:
         types = dict(settled)
         for parameter, value in sorted(pairs, key=lambda pair: _values.is_literal(*pair)):
             is_free = parameter.type in self._variables and parameter.type not in types
-            if _values.is_literal(parameter, value):
+            if parameter.type == "graph":
+                arguments[parameter.name] = _graph.as_argument(parameter, value)
+            elif _values.is_literal(parameter, value):
                 element = types.get(parameter.type, parameter.type)
                 if is_free:
                     element = self._suggested.get(element) or _values.literal_type(value)

@@ -1,4 +1,4 @@
-"""The C API, as tools/capi/Trigon.h and runtime/Runtime.h declare it."""
+"""The C API, as tools/capi/Trigon.h and the runtime's headers declare it."""
 
 import ctypes
 from ctypes import POINTER, c_char_p, c_int, c_int32, c_int64, c_size_t, c_uint8, c_void_p
@@ -39,6 +39,30 @@ class Function(ctypes.Structure):
     """The start of a TrigonFunction."""
 
     _fields_ = (("abi_version", c_int64), ("description", c_char_p))
+
+
+class Edges(ctypes.Structure):
+    _fields_ = (
+        ("vertices", c_int64),
+        ("count", c_int64),
+        ("sources", c_void_p),
+        ("targets", c_void_p),
+        ("weights", c_void_p),
+        ("weight_type", c_int),
+        ("is_directed", c_int32),
+    )
+
+
+class GraphView(ctypes.Structure):
+    _fields_ = (
+        ("vertices", c_int64),
+        ("edges", c_int64),
+        ("offsets", c_void_p),
+        ("targets", c_void_p),
+        ("weights", c_void_p),
+        ("weight_type", c_int),
+        ("bytes", c_int64),
+    )
 
 
 class SweepOptions(ctypes.Structure):
@@ -83,6 +107,11 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "trigon_call_interruptibly": _CALL,
     "trigon_bind": _BIND,
     "trigon_bind_interruptibly": _BIND,
+    "trigon_graph_create": (c_int, c_void_p, POINTER(Edges), POINTER(c_void_p)),
+    "trigon_graph_load": (c_void_p, c_char_p, c_int32, POINTER(Value)),
+    "trigon_graph_destroy": (None, c_void_p),
+    "trigon_graph_value": (Value, c_void_p),
+    "trigon_graph_view": (None, c_void_p, POINTER(GraphView)),
     "trigon_sweep_create": (c_void_p, c_void_p, c_void_p, POINTER(SweepOptions)),
     "trigon_sweep_destroy": (None, c_void_p),
     "trigon_sweep_advance": (ctypes.c_double, c_void_p),

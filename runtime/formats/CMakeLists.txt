@@ -7,7 +7,11 @@ add_library(TrigonFormats STATIC
   Files.cpp
   Idx.cpp
   Npy.cpp
-  Text.cpp)
-target_link_libraries(TrigonFormats PUBLIC TrigonOptions PRIVATE
+  Text.cpp
+  graph/EdgeList.cpp
+  graph/GraphFile.cpp
+  graph/Lines.cpp
+  graph/Numbered.cpp)
+target_link_libraries(TrigonFormats PUBLIC TrigonRuntime PRIVATE
   "$<IF:${TRIGON_IS_STATIC},TrigonStaticArchive,LibArchive::LibArchive;ZLIB::ZLIB>")
 install(TARGETS TrigonFormats)

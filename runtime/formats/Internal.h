@@ -11,6 +11,7 @@
 #include "trigon/runtime/formats/Files.h"
 
 #include <bit>
+#include <charconv>
 #include <stdexcept>
 
 namespace trigon::formats {
@@ -26,6 +27,15 @@ constexpr unsigned kMostAxes = 64;
 
 inline bool startsWith(const Bytes &bytes, std::string_view magic) {
   return std::string_view(bytes.data(), bytes.size()).starts_with(magic);
+}
+
+/// Whether all of `text` is a number that `value` can hold, in any locale.
+template <typename T>
+bool parseWhole(std::string_view text, T &value) {
+  if (text.starts_with('+') && !text.starts_with("+-"))
+    text.remove_prefix(1);
+  auto [end, code] = std::from_chars(text.begin(), text.end(), value);
+  return end == text.end() && code == std::errc();
 }
 
 /// A file's contents, decompressed.

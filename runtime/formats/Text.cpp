@@ -95,22 +95,14 @@ private:
 };
 } // namespace
 
-template <typename T>
-static std::errc parseWhole(std::string_view text, T &value) {
-  auto [end, code] = std::from_chars(text.begin(), text.end(), value);
-  return end == text.end() ? code : std::errc::invalid_argument;
-}
-
 static std::optional<Scalar> parseScalar(std::string_view text) {
   if (text == "true" || text == "True")
     return Scalar{Kind::Bool, 1};
   if (text == "false" || text == "False")
     return Scalar{Kind::Bool, 0};
-  if (text.starts_with('+') && !text.starts_with("+-"))
-    text.remove_prefix(1);
-  if (int64_t integer = 0; parseWhole(text, integer) == std::errc())
+  if (int64_t integer = 0; parseWhole(text, integer))
     return Scalar{Kind::Integer, static_cast<long double>(integer)};
-  if (double number = 0; parseWhole(text, number) == std::errc())
+  if (double number = 0; parseWhole(text, number))
     return Scalar{Kind::Float, number};
   return std::nullopt;
 }

@@ -1,4 +1,5 @@
-trigon_part(TrigonCApi OBJECT Sweep.cpp Trigon.cpp LINK TrigonSweep)
+trigon_part(TrigonCApi OBJECT Files.cpp Sweep.cpp Trigon.cpp
+  LINK TrigonSweep TrigonFormats)
 
 foreach(suffix "" -static)
   add_library(Trigon${suffix} SHARED)

@@ -12,7 +12,7 @@
 #ifndef TRIGON_TOOLS_CAPI_TRIGON_H
 #define TRIGON_TOOLS_CAPI_TRIGON_H
 
-#include "trigon/runtime/Runtime.h"
+#include "trigon/runtime/Graph.h"
 
 #include <stddef.h>
 
@@ -90,6 +90,12 @@ TrigonStatus trigon_bind_interruptibly(TrigonContext *context,
                                        const char *names,
                                        const TrigonValue *arguments,
                                        const TrigonFunction **bound);
+
+/// Reads a graph in one of the formats of docs/graphs.md; as an undirected one
+/// if `addsReverses`. `*ids` becomes a result that holds the bits of the
+/// `uint64_t` by which the file knows each vertex.
+TrigonGraph *trigon_graph_load(const char *path, int32_t addsReverses,
+                               TrigonValue *ids);
 
 /// k-means over many configurations, as docs/clustering.md describes it.
 typedef struct TrigonSweep TrigonSweep;

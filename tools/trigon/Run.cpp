@@ -2,6 +2,7 @@
 
 #include "trigon/codegen/driver/Jit.h"
 #include "trigon/runtime/formats/Files.h"
+#include "trigon/runtime/formats/GraphFile.h"
 #include "trigon/runtime/formats/Text.h"
 #include "trigon/tools/trigon/Command.h"
 
@@ -32,6 +33,7 @@ struct Argument {
   StringRef text;
   bool isLiteral;
   Array array;
+  std::optional<formats::GraphFile> graph;
 
   Error fail(const Twine &problem) const {
     return makeError("argument '{0}' ({1}): {2}", parameter->name,
@@ -58,6 +60,12 @@ std::optional<Array> command::readValue(StringRef text, size_t rank,
 
 Error Argument::read() {
   std::string problem;
+  if (parameter->element == "graph") {
+    StringRef path = text;
+    bool addsReverses = path.consume_back(":undirected");
+    graph = formats::readGraph(path.str(), addsReverses, problem);
+    return graph ? Error::success() : fail(problem);
+  }
   std::optional<Array> value =
       readValue(text, parameter->rank.value_or(0), problem);
   if (!value && !isLiteral && !parameter->rank && !text.contains(".np"))
@@ -78,6 +86,8 @@ StringRef Argument::getOwnType() const {
 }
 
 Error Argument::convert(StringRef type, bool isVariable) {
+  if (graph)
+    return Error::success();
   std::optional<Element> element = Element::fromName(type);
   if (!element)
     return fail("cannot read a value of this type");
@@ -233,7 +243,7 @@ static Error call(const Options &options, JitFunction &function,
     trigon_context_force(context, forced.getKeyData(), forced.second.c_str());
   std::vector<TrigonValue> inputs, results(resultTypes.size());
   for (Argument &argument : arguments)
-    inputs.push_back({argument.array.getTensor()});
+    inputs.push_back(argument.graph ? trigon_graph_value(argument.graph->graph.get()) : TrigonValue{argument.array.getTensor()});
 
   double planning = function.getCompileSeconds();
   auto start = std::chrono::steady_clock::now();
