@@ -478,6 +478,7 @@ class Redirect(ast.NodeTransformer):
 
     def visit_FunctionDef(self, node):
         typed = [(arg.arg, arg.annotation) for arg in node.args.args if arg.annotation]
+        typed = [pair for pair in typed if not ast.unparse(pair[1]).startswith("graph")]
         prologue, names = ["_names = {}"], set()
         # Arrays come first, since they say what a type variable is.
         for name, annotation in sorted(typed, key=lambda pair: isinstance(pair[1], ast.Name)):

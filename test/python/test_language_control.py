@@ -152,8 +152,8 @@ def test_defaults(target):
 
 
 def test_a_reserved_name_spares_other_functions(target):
-    source = "def g(x: f32[n]): return relax(x)\ndef f(x: f32): return -x"
+    source = "def g(x: f32[n]): return predict(x)\ndef f(x: f32): return -x"
     program = trigon.compile(source, target=target)
     assert program.f(2) == -2
-    with pytest.raises(trigon.CompileError, match="'relax' is not supported"):
+    with pytest.raises(trigon.CompileError, match="'predict' is not supported"):
         program.g(whole_numbers(3))
