@@ -50,7 +50,7 @@ def list_programs(graph: trigon.Graph, source: int) -> dict[str, tuple[Any, ...]
 
 def format_counts(report: dict[str, Any]) -> str:
     active, sectors = report["active_lanes"], report["global_sectors"]
-    efficiency = min(report["global_bytes"] / (32 * sectors), 1)
+    efficiency = report["global_bytes"] / (32 * sectors)
     return f"{efficiency:.0%}, {active / (active + report['idle_lanes']):.0%}, {sectors // 1000:,}k"
 
 

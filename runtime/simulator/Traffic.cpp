@@ -78,6 +78,9 @@ void Traffic::issue() {
     } else {
       ++totals.globalRequests;
       totals.globalSectors += countSectors(request);
+      totals.globalBytes +=
+          request.bytes * std::ranges::distance(
+                              Pieces(request.addresses, request.lanes, request.bytes));
     }
   }
   used = 0;
@@ -86,6 +89,7 @@ void Traffic::issue() {
 void Traffic::addTo(runtime::Counters &counters) const {
   counters["global_requests"] += totals.globalRequests;
   counters["global_sectors"] += totals.globalSectors;
+  counters["global_bytes"] += totals.globalBytes;
   counters["shared_requests"] += totals.sharedRequests;
   counters["shared_bank_conflicts"] += totals.bankConflicts;
   counters["global_atomics"] += totals.globalAtomics;

@@ -56,7 +56,7 @@ private:
     std::vector<uint32_t> requests;
   };
   struct Totals {
-    int64_t globalRequests, globalSectors, sharedRequests, bankConflicts,
+    int64_t globalRequests, globalSectors, globalBytes, sharedRequests, bankConflicts,
         activeLanes, globalAtomics, sharedAtomics;
   };
 
