@@ -79,7 +79,7 @@ TEST_F(Simulator, ExchangesThroughSharedMemory) {
   expectResult([](int32_t id) { return id ^ 63; });
   EXPECT_EQ(counter("global_requests"), 40);
   EXPECT_EQ(counter("global_sectors"), 160);
-  EXPECT_EQ(counter("global_bytes"), 0);
+  EXPECT_EQ(counter("global_bytes"), 160 * 32);
   EXPECT_EQ(counter("shared_requests"), 40);
   EXPECT_EQ(counter("shared_bank_conflicts"), 0);
   EXPECT_EQ(counter("idle_lanes"), 0);
