@@ -72,7 +72,7 @@ struct Slot {
   /// Empty if the language has no such type.
   StringRef getElementName() const {
     Type element = getElementTypeOrSelf(type);
-    if (auto graph = dyn_cast<GraphType>(type); graph && !graph.isArranged())
+    if (auto graph = dyn_cast<DigraphType>(type); graph && !graph.isArranged())
       element = graph.getWeights();
     if (element.isSignlessInteger(8))
       return get<Attribute>(signature::kUnsigned) ? "u8" : "i8";
@@ -110,14 +110,14 @@ struct Slot {
     json::Object object{{"type", getElementName()}};
     if (isa<ShapedType>(type))
       object["shape"] = getShape();
-    if (isa<GraphType>(type))
+    if (isa<DigraphType>(type))
       object["graph"] = true;
     return object;
   }
 
   /// As the language writes it.
   std::string getAnnotation() const {
-    if (isa<GraphType>(type))
+    if (isa<DigraphType>(type))
       return ("graph[" + getElementName() + "]").str();
     if (!isa<ShapedType>(type))
       return getElementName().str();
@@ -188,7 +188,7 @@ frontend::FunctionInfo trigon::getFunctionInfo(func::FuncOp function) {
     auto name = slot.get<StringAttr>(signature::kName);
     frontend::ParameterInfo parameter{
         name ? json::fixUTF8(name.getValue()) : "arg" + std::to_string(index),
-        slot.getAnnotation(), isa<GraphType>(slot.type) ? "graph" : slot.getElementName().str()};
+        slot.getAnnotation(), isa<DigraphType>(slot.type) ? "graph" : slot.getElementName().str()};
     if (auto array = dyn_cast<ShapedType>(slot.type))
       parameter.rank = array.getRank();
     info.parameters.push_back(std::move(parameter));

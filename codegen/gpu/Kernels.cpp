@@ -87,7 +87,7 @@ static void emit(KernelBuilder &b, Operation *op) {
     return emitPrimitive(*executor, op);
   if (emitPortableGraphOp(*executor, op))
     return;
-  bool isSharded = cast<GraphType>(op->getOperand(0).getType()).getLayout() >=
+  bool isSharded = cast<DigraphType>(op->getOperand(0).getType()).getLayout() >=
                    GraphLayout::Shards;
   if (auto relax = dyn_cast<RelaxOp>(op))
     (isSharded ? emitShardedRounds : emitFrontier)(*executor, relax);

@@ -20,7 +20,7 @@ static Val request(KernelBuilder &b, StringRef name, ArrayRef<Val> arguments) {
 }
 
 Arranged::Arranged(KernelBuilder &b, Value graph)
-    : type(cast<GraphType>(graph.getType())), b(b),
+    : type(cast<DigraphType>(graph.getType())), b(b),
       facts(b.addressOf(graph).as(b.index)) {}
 
 Val Arranged::getFact(TrigonGraphFact fact) const {
@@ -69,7 +69,7 @@ Ptr trigon::readBack(const Ptr &device, int64_t count) {
   return copy;
 }
 
-static int64_t encodeWeights(GraphType type) {
+static int64_t encodeWeights(DigraphType type) {
   Type weights = type.getWeights();
   if (!type.hasWeights())
     return TRIGON_NO_WEIGHTS;
@@ -100,7 +100,7 @@ Value trigon::emitHandleOp(KernelBuilder &b, Operation *op) {
   if (auto property = dyn_cast<PropertyOp>(op))
     return readProperty(b, property).get();
   auto pass = [&](Value buffer) { return b.addressOf(buffer).getAddress(); };
-  auto type = cast<GraphType>(op->getResult(0).getType());
+  auto type = cast<DigraphType>(op->getResult(0).getType());
   Val handle =
       TypeSwitch<Operation *, Val>(op)
           .Case([&](GraphOp graph) {

@@ -34,7 +34,7 @@ public:
   /// The incoming edges of the layouts `both` and `links`.
   EdgeRows getReverseRows() const;
 
-  const GraphType type;
+  const DigraphType type;
 
 private:
   KernelBuilder &b;

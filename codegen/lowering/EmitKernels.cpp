@@ -19,7 +19,7 @@ using namespace mlir;
 using namespace trigon;
 
 static bool hasKernel(Operation *op, bool isGpu) {
-  auto graph = cast<GraphType>(op->getOperand(0).getType());
+  auto graph = cast<DigraphType>(op->getOperand(0).getType());
   GraphLayout layout = graph.getLayout();
   if (isGpu)
     return graph.isArranged() && layout != GraphLayout::Slices;

@@ -17,7 +17,7 @@ namespace trigon::frontend {
 //===----------------------------------------------------------------------===//
 
 Type getGraphType(Emitter &ir, Element weights) {
-  return GraphType::get(ir.getContext(), ir.getType(weights), GraphLayout::Any);
+  return DigraphType::get(ir.getContext(), ir.getType(weights), GraphLayout::Any);
 }
 
 static Value getVertices(Emitter &ir, const Object &graph) {

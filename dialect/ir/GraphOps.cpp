@@ -26,14 +26,14 @@ void TrigonDialect::registerGraphs() {
 #define GET_OP_LIST
 #include "trigon/dialect/ir/GraphOps.cpp.inc"
       >();
-  addTypes<GraphType>();
+  addTypes<DigraphType>();
 }
 
 OptionalParseResult TrigonDialect::parseGraphType(AsmParser &parser,
                                                   Type &type) {
-  if (failed(parser.parseOptionalKeyword(GraphType::getMnemonic())))
+  if (failed(parser.parseOptionalKeyword(DigraphType::getMnemonic())))
     return std::nullopt;
-  type = GraphType::parse(parser);
+  type = DigraphType::parse(parser);
   return success(static_cast<bool>(type));
 }
 
@@ -41,7 +41,7 @@ LogicalResult TrigonDialect::printGraphType(Type type, AsmPrinter &printer) {
   return generatedTypePrinter(type, printer);
 }
 
-LogicalResult GraphType::verify(function_ref<InFlightDiagnostic()> emitError,
+LogicalResult DigraphType::verify(function_ref<InFlightDiagnostic()> emitError,
                                 Type weights, GraphLayout layout) {
   if (weights.isF32() || weights.isF64() || weights.isSignlessInteger(64) ||
       (isa<NoneType>(weights) && layout != GraphLayout::Any))
@@ -62,7 +62,7 @@ LogicalResult GraphOp::verify() {
 }
 
 LogicalResult ArrangeOp::verify() {
-  GraphType type = getType();
+  DigraphType type = getType();
   if (!type.isArranged())
     return emitOpError() << "expects a result with a layout";
   if (getShardSize() && type.getLayout() < GraphLayout::Shards)
@@ -78,7 +78,7 @@ static Type getPropertyType(GraphProperty kind, Value graph) {
     return IndexType::get(graph.getContext());
   if (kind == GraphProperty::Symmetric)
     return IntegerType::get(graph.getContext(), 1);
-  return cast<GraphType>(graph.getType()).getWeights();
+  return cast<DigraphType>(graph.getType()).getWeights();
 }
 
 void PropertyOp::build(OpBuilder &builder, OperationState &state,
@@ -93,7 +93,7 @@ LogicalResult PropertyOp::verify() {
 }
 
 LogicalResult TabulateOp::verify() {
-  GraphType graph = getGraph().getType();
+  DigraphType graph = getGraph().getType();
   if (graph.isArranged() && graph.getLayout() != GraphLayout::Out)
     return emitOpError() << "expects the layout 'out', or none";
   if (getGivesWeights() && !graph.hasWeights())
@@ -105,7 +105,7 @@ LogicalResult TabulateOp::verify() {
 
 /// Checks that `message` takes `arguments`, of which number `weight` is to be
 /// the weight of an edge of `graph`, and gives the type that it yields.
-static FailureOr<Type> verifyMessage(Operation *op, GraphType graph,
+static FailureOr<Type> verifyMessage(Operation *op, DigraphType graph,
                                      SmallVector<Type> arguments,
                                      unsigned weight) {
   Region &message = op->getRegion(0);
@@ -129,7 +129,7 @@ static FailureOr<Type> verifyMessage(Operation *op, GraphType graph,
 
 LogicalResult AggregateOp::verify() {
   ShapedType result = getOuts().getType();
-  GraphType graph = getGraph().getType();
+  DigraphType graph = getGraph().getType();
   if (result.getRank() != 1 && result.getRank() != 2)
     return emitOpError() << "expects a result of rank 1 or 2";
   if (llvm::is_contained({GraphLayout::Out, GraphLayout::Both,
@@ -178,7 +178,7 @@ static bool canRun(std::optional<RelaxSchedule> schedule, GraphLayout layout) {
 
 LogicalResult RelaxOp::verify() {
   Builder builder(getContext());
-  GraphType graph = getGraph().getType();
+  DigraphType graph = getGraph().getType();
   Type element = getElementTypeOrSelf(getState());
   if (getOuts().empty() || getOuts().size() > (getSchedule() ? 1 : 2))
     return emitOpError() << "expects the values in its outs and, without a "

@@ -6,7 +6,7 @@
 include "trigon/dialect/ir/GraphEnums.td"
 include "trigon/dialect/ir/TrigonBase.td"
 
-def Trigon_GraphType : Trigon_HandleType<"Graph", "graph"> {
+def Trigon_GraphType : Trigon_HandleType<"Digraph", "graph"> {
   let summary = "a graph with the type of its weights, and its layout";
   let description = [{
     Weights are `f32`, `f64` or `i64`. A layout may have `none`, if no kernel
@@ -29,8 +29,8 @@ def Trigon_GraphType : Trigon_HandleType<"Graph", "graph"> {
 }
 
 def Trigon_PlainGraph : ConfinedType<Trigon_GraphType,
-    [CPred<"!::mlir::cast<::trigon::GraphType>($_self).isArranged()">],
-    "a graph with no layout", "::trigon::GraphType">;
+    [CPred<"!::mlir::cast<::trigon::DigraphType>($_self).isArranged()">],
+    "a graph with no layout", "::trigon::DigraphType">;
 
 def Trigon_GraphOp : Trigon_PreparationOp<"graph"> {
   let summary = "A directed graph, from the ends and the weights of its edges";

@@ -19,10 +19,10 @@ static bool readsWeights(Operation *op) {
 void trigon::arrange(Operation *op, GraphLayout layout, int64_t shardSize) {
   ArrayBuilder b(op);
   Value graph = op->getOperand(0);
-  Type weights = readsWeights(op) ? cast<GraphType>(graph.getType()).getWeights()
+  Type weights = readsWeights(op) ? cast<DigraphType>(graph.getType()).getWeights()
                                   : b.getNoneType();
   op->setOperand(
-      0, ArrangeOp::create(b, GraphType::get(b.getContext(), weights, layout),
+      0, ArrangeOp::create(b, DigraphType::get(b.getContext(), weights, layout),
                            graph,
                            shardSize ? b.getI64IntegerAttr(shardSize) : nullptr));
 }
@@ -79,7 +79,7 @@ static Values buildFrontier(ArrayBuilder &b, RelaxOp relax) {
         PropertyOp::create(b, GraphProperty::Symmetric, relax.getGraph());
     preferred = select({b, isSymmetric}, 2, preferred);
   } else {
-    Range seeds = proof.buildSeeds(b);
+    Extremes seeds = proof.buildSeeds(b);
     if (schedules.back() == RelaxSchedule::Levels)
       preferred = select(seeds.least == seeds.greatest, 2, preferred);
     preferred = select(proof.buildCondition(b, seeds), preferred, 0);
@@ -176,7 +176,7 @@ void PlanTraversal::runOnOperation() {
     return llvm::filter_to_vector(
         collect<Operation *>(getOperation()), [](Operation *op) {
           return isa<AggregateOp, RelaxOp, TabulateOp>(op) &&
-                 !cast<GraphType>(op->getOperand(0).getType()).isArranged();
+                 !cast<DigraphType>(op->getOperand(0).getType()).isArranged();
         });
   };
   for (RelaxOp relax : collect<RelaxOp>(getOperation()))

@@ -78,7 +78,7 @@ bool Proof::prove(Value value, bool isMessage) {
   return prove(rest, false);
 }
 
-static Range buildExtremes(ArrayBuilder &b, Value count, Type type,
+static Extremes buildExtremes(ArrayBuilder &b, Value count, Type type,
                            function_ref<Score(ValueRange)> score) {
   auto reduce = [&](Consumer consumer) -> Scalar {
     SweepOp sweep = b.sweep(consumer, count, b.empty({}, type), score);
@@ -87,7 +87,7 @@ static Range buildExtremes(ArrayBuilder &b, Value count, Type type,
   return {reduce(Consumer::Min), reduce(Consumer::Max)};
 }
 
-Range Proof::buildSeeds(ArrayBuilder &b) const {
+Extremes Proof::buildSeeds(ArrayBuilder &b) const {
   Value state = relax.getState(), active = relax.getActive();
   return buildExtremes(
       b, b.extent(state, 0), relax.getValue().getType(), [&](ValueRange at) {
@@ -95,7 +95,7 @@ Range Proof::buildSeeds(ArrayBuilder &b) const {
       });
 }
 
-Range Proof::buildRange(ArrayBuilder &b, Value term) const {
+Extremes Proof::buildRange(ArrayBuilder &b, Value term) const {
   Value graph = relax.getGraph();
   Region &message = relax.getMessage();
   auto get = [&](GraphProperty kind) -> Scalar {
@@ -118,17 +118,17 @@ Range Proof::buildRange(ArrayBuilder &b, Value term) const {
   });
 }
 
-Scalar Proof::buildCondition(ArrayBuilder &b, const Range &seeds) const {
+Scalar Proof::buildCondition(ArrayBuilder &b, const Extremes &seeds) const {
   Type type = seeds.least.getType(), f64 = b.getF64Type();
   bool isReal = isa<FloatType>(type);
-  auto getBest = [&](const Range &of) { return isMin ? of.least : of.greatest; };
-  auto getWorst = [&](const Range &of) { return isMin ? of.greatest : of.least; };
+  auto getBest = [&](const Extremes &of) { return isMin ? of.least : of.greatest; };
+  auto getWorst = [&](const Extremes &of) { return isMin ? of.greatest : of.least; };
   // Like every comparison here, it fails for NaN.
   auto isNoBetter = [&](Scalar x, Scalar y) { return isMin ? x >= y : x <= y; };
 
   Scalar holds = seeds.least <= seeds.greatest, stride(b, b.real(f64, 0));
   for (auto [role, value] : terms) {
-    Range term = buildRange(b, value);
+    Extremes term = buildRange(b, value);
     holds = holds & (term.least <= term.greatest);
     if (role == Role::Added || role == Role::Subtracted) {
       bool rises = isMin == (role == Role::Added);

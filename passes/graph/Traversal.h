@@ -22,7 +22,7 @@ mlir::Value expandRounds(ArrayBuilder &b, RelaxOp relax,
                          llvm::function_ref<void(AggregateOp)> plan);
 
 /// The least and the greatest of some values. One is NaN if any value is.
-struct Range {
+struct Extremes {
   Scalar least, greatest;
 };
 
@@ -36,9 +36,9 @@ public:
   bool isIdentity() const { return failure.empty() && terms.empty(); }
 
   /// The range of the values that send first.
-  Range buildSeeds(ArrayBuilder &b) const;
+  Extremes buildSeeds(ArrayBuilder &b) const;
   /// Whether the weights and the seeds are as the proof assumes.
-  Scalar buildCondition(ArrayBuilder &b, const Range &seeds) const;
+  Scalar buildCondition(ArrayBuilder &b, const Extremes &seeds) const;
 
 private:
   /// How a value that does not depend on the input enters the message.
@@ -60,7 +60,7 @@ private:
 
   bool prove(mlir::Value value, bool isMessage);
   bool has(Role role) const;
-  Range buildRange(ArrayBuilder &b, mlir::Value term) const;
+  Extremes buildRange(ArrayBuilder &b, mlir::Value term) const;
 
   mutable RelaxOp relax;
   bool isMin;
