@@ -110,7 +110,9 @@ static LogicalResult fuse(func::FuncOp function) {
     if (failed(scalarizeFormula(op)))
       return failure();
 
-  llvm::for_each(collect<AggregateOp>(function), hoistVertexWork);
+  for (AggregateOp op : collect<AggregateOp>(function))
+    if (hoistVertexWork(op))
+      remarkPassed(op, "Hoisted", "work on one end of an edge is done once for each vertex");
 
   // Each step matches subscripts and counts readers, so it needs clean code.
   auto run = [&](std::initializer_list<void (*)(func::FuncOp)> steps) {

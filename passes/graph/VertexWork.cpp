@@ -38,8 +38,7 @@ static bool isDear(Region &message, Value value) {
 }
 
 /// `arrays` are the operands whose elements are the arguments from `first` on.
-static void hoistEnd(AggregateOp op, MutableOperandRange arrays, unsigned first,
-                     StringRef end) {
+static bool hoistEnd(AggregateOp op, MutableOperandRange arrays, unsigned first) {
   Region &message = op.getMessage();
   SmallVector<Value> old = llvm::to_vector(arrays.getAsOperandRange());
   SmallVector<Value> ends(message.getArguments().slice(first, old.size()));
@@ -55,13 +54,13 @@ static void hoistEnd(AggregateOp op, MutableOperandRange arrays, unsigned first,
 
   ArrayBuilder b(op);
   SmallVector<Value> fresh;
+  bool hasHoisted = false;
   for (Value value : kept) {
     if (auto argument = dyn_cast<BlockArgument>(value)) {
       fresh.push_back(old[argument.getArgNumber() - first]);
       continue;
     }
-    remarkPassed(op, "Hoisted",
-                 "work on the " + end + " alone is done once for each vertex");
+    hasHoisted = true;
     auto type = cast<ShapedType>(op.getOuts().getType()).clone(value.getType());
     fresh.push_back(
         b.map(b.emptyOfType(type, b.extents(op.getOuts())), [&](ValueRange at) {
@@ -81,11 +80,12 @@ static void hoistEnd(AggregateOp op, MutableOperandRange arrays, unsigned first,
       step.erase();
   message.front().eraseArguments(first, old.size());
   arrays.assign(fresh);
+  return hasHoisted;
 }
 
-void trigon::hoistVertexWork(AggregateOp op) {
-  hoistEnd(op, op.getSentMutable(), 0, "source");
-  hoistEnd(op, op.getOwnMutable(), op.getSent().size(), "target");
+bool trigon::hoistVertexWork(AggregateOp op) {
+  bool hasHoisted = hoistEnd(op, op.getSentMutable(), 0);
+  return hoistEnd(op, op.getOwnMutable(), op.getSent().size()) || hasHoisted;
 }
 
 /// The map that is the one user of `array`, and reads it at its own indices.

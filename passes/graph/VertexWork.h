@@ -8,8 +8,9 @@
 namespace trigon {
 
 /// Moves what the message computes from one end of its edge alone into maps
-/// over the vertices, and drops the arrays that it does not read.
-void hoistVertexWork(AggregateOp aggregate);
+/// over the vertices, and drops the arrays that it does not read. Tells
+/// whether it has moved anything.
+bool hoistVertexWork(AggregateOp aggregate);
 
 /// Makes the map that alone reads the result, element for element, part of the
 /// apply step.

@@ -195,15 +195,12 @@ def test_known_cases(target):
 
 
 def test_clean_shards_are_skipped():
-    def count_requests(vertices):
-        chain = np.arange(vertices)
-        bfs = program("cuda-sim", "shards").bfs
-        # Only the first twenty edges are reached.
-        bfs(trigon.Graph(np.r_[chain[:20], chain[500:-1]], np.r_[chain[1:21], chain[501:]]), 0)
-        return bfs.last_report["global_requests"]
-
-    short, long = count_requests(600), count_requests(6000)
-    assert long - short < 21 * 5400 / 32
+    # Only the first twenty edges of the chain are reached.
+    sources = np.delete(np.arange(6400), 20)
+    bfs = program("cuda-sim", "shards").bfs
+    assert bfs(trigon.Graph(sources, sources + 1), 0).max() == 20
+    # A warp that looks at 32 vertices makes three requests to shared memory.
+    assert bfs.last_report["shared_requests"] < 20 * 3 * 200 / 2
 
 
 def test_a_graph_keeps_its_layouts_and_is_shared():
