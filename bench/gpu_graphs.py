@@ -97,7 +97,9 @@ def count_in_simulator(settings: Settings) -> None:
                 f"{apart['global_requests'] / joined['global_requests']:.2f}",
             )
     if memory.wants("R-MAT"):
-        reports = run_variants(settings, "neural", {"": ("csr", "")} | _LAYOUTS, arguments["neural"])
+        reports = run_variants(
+            settings, "neural", {"": ("csr", "")} | _LAYOUTS, arguments["neural"]
+        )
         memory.add(f"R-MAT {scale}", *(f"{r['peak_bytes'] / graph.edges:.1f}" for r in reports))
 
 
@@ -137,4 +139,6 @@ def run(settings: Settings) -> None:
             if not np.allclose(jobs[label](), expected, 1e-3, 0):
                 raise SystemExit(f"{name}, {label}: Trigon's answer is wrong")
         times = [timing.seconds for timing in race(jobs, settings.runs, event_clock).values()]
-        table.add(name, str(network), *map(format_seconds, times), f"**{times[0] / times[1]:.1f}x**")
+        table.add(
+            name, str(network), *map(format_seconds, times), f"**{times[0] / times[1]:.1f}x**"
+        )

@@ -56,7 +56,9 @@ def read_graphalytics(stem: Path, is_directed: bool) -> tuple[trigon.Graph, Any]
     return trigon.Graph(sources, targets, weights, len(ids), is_directed), ids
 
 
-def matches(program: trigon.Program, work: str, graph: Any, source: int, steps: int, expected: Any) -> bool:
+def matches(
+    program: trigon.Program, work: str, graph: Any, source: int, steps: int, expected: Any
+) -> bool:
     if work == "BFS":
         return np.array_equal(program.bfs(graph, source), np.where(expected > 1e18, -1, expected))
     if work == "SSSP":

@@ -10,8 +10,8 @@ using namespace mlir;
 using namespace trigon;
 
 bool trigon::isKernel(Operation *op) {
-  return isa<AggregateOp, DistanceOp, FoldOp, ForAllOp, MapOp, RelaxOp, SearchOp, SortOp, SweepOp>(
-      op);
+  return isa<AggregateOp, DistanceOp, FoldOp, ForAllOp, MapOp, RelaxOp,
+             SearchOp, SortOp, SweepOp>(op);
 }
 
 Region *trigon::getKernelRegion(Operation *op) {
@@ -29,7 +29,8 @@ Region *trigon::getKernelRegion(Operation *op) {
 }
 
 bool trigon::isFormula(Region &region) {
-  return isa<AggregateOp, DistanceOp, RelaxOp, SearchOp, SortOp>(region.getParentOp()) &&
+  return isa<AggregateOp, DistanceOp, RelaxOp, SearchOp, SortOp>(
+             region.getParentOp()) &&
          region.getRegionNumber() == 0;
 }
 

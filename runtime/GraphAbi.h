@@ -53,7 +53,8 @@ typedef enum TrigonGraphLayout {
 
 /// The arrays of layouts. TRIGON_GRAPH_PADDING zeros follow each.
 typedef enum TrigonGraphPart {
-  /// i64: where the entries of each vertex, slice or shard start, and their end.
+  /// i64: where the entries of each vertex, slice or shard start, and their
+  /// end.
   TRIGON_OFFSETS,
   /// i32: each entry's other end; -1 pads a slice.
   TRIGON_NEIGHBORS,
@@ -62,7 +63,8 @@ typedef enum TrigonGraphPart {
   /// `both` and `links`: the same for the incoming edges.
   TRIGON_IN_OFFSETS,
   TRIGON_IN_NEIGHBORS,
-  /// `both`, i32: each vertex's source of the highest degree, or else the number
+  /// `both`, i32: each vertex's source of the highest degree, or else the
+  /// number
   /// of vertices. The sign bit says that there are other sources.
   TRIGON_LEADERS,
   /// `in`, i32: the vertex that has all entries of a chunk, or -1.
@@ -86,7 +88,8 @@ typedef enum TrigonGraphPart {
   TRIGON_WINDOW_SHARDS,
   /// `shards`, i64: each window's first entry, and its end.
   TRIGON_WINDOW_BOUNDS,
-  /// `windows`: where each range's sources start (i64), and their entries (u32).
+  /// `windows`: where each range's sources start (i64), and their entries
+  /// (u32).
   TRIGON_SOURCE_OFFSETS,
   TRIGON_MAPPER,
   TRIGON_GRAPH_PARTS,

@@ -103,8 +103,7 @@ LogicalResult cpu::emitKernels(ModuleOp module, const Target &target) {
         .Case([&](TightenedOp tightened) { emitTightened(b, tightened); })
         .Case([&](VisitedOp visited) { emitVisited(b, visited); })
         .Case([&](BoxOp box) { emitBox(b, box); })
-        .Default(
-            [&](Operation *) { emitByExecutor(b, op, cpu); });
+        .Default([&](Operation *) { emitByExecutor(b, op, cpu); });
     b.releaseTemporaries();
     op->erase();
   }

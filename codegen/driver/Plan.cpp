@@ -188,7 +188,8 @@ frontend::FunctionInfo trigon::getFunctionInfo(func::FuncOp function) {
     auto name = slot.get<StringAttr>(signature::kName);
     frontend::ParameterInfo parameter{
         name ? json::fixUTF8(name.getValue()) : "arg" + std::to_string(index),
-        slot.getAnnotation(), isa<DigraphType>(slot.type) ? "graph" : slot.getElementName().str()};
+        slot.getAnnotation(),
+        isa<DigraphType>(slot.type) ? "graph" : slot.getElementName().str()};
     if (auto array = dyn_cast<ShapedType>(slot.type))
       parameter.rank = array.getRank();
     info.parameters.push_back(std::move(parameter));

@@ -92,7 +92,8 @@ static void emit(KernelBuilder &b, Operation *op) {
   if (auto relax = dyn_cast<RelaxOp>(op))
     (isSharded ? emitShardedRounds : emitFrontier)(*executor, relax);
   else
-    (isSharded ? emitShardedAggregate : emitVirtualWarps)(b, cast<AggregateOp>(op));
+    (isSharded ? emitShardedAggregate
+               : emitVirtualWarps)(b, cast<AggregateOp>(op));
 }
 
 LogicalResult emitKernels(ModuleOp module) {
@@ -100,12 +101,14 @@ LogicalResult emitKernels(ModuleOp module) {
     TypeSwitch<Operation *>(op)
         .Case<MapOp, ForAllOp, SweepOp, SortOp, PackOp, GroupOp, StartBoundsOp,
               TightenedOp, SearchOp, ScanOp, HistogramOp, ProjectOp, GroupSumOp,
-              AddsExactlyOp, RegroupOp, CountPairsOp, AggregateOp, ArrangeOp, GraphOp, PropertyOp, RelaxOp, TabulateOp, ViewOp>([&](auto typed) {
-          KernelBuilder b(op);
-          emit(b, typed);
-          b.releaseTemporaries();
-          op->erase();
-        });
+              AddsExactlyOp, RegroupOp, CountPairsOp, AggregateOp, ArrangeOp,
+              GraphOp, PropertyOp, RelaxOp, TabulateOp, ViewOp>(
+            [&](auto typed) {
+              KernelBuilder b(op);
+              emit(b, typed);
+              b.releaseTemporaries();
+              op->erase();
+            });
   });
   return success();
 }

@@ -9,7 +9,8 @@ using namespace mlir;
 using namespace trigon;
 
 static_assert(static_cast<int>(GraphLayout::Out) == TRIGON_OUT_LAYOUT &&
-                  static_cast<int>(GraphLayout::Windows) == TRIGON_WINDOWS_LAYOUT,
+                  static_cast<int>(GraphLayout::Windows) ==
+                      TRIGON_WINDOWS_LAYOUT,
               "the dialect numbers layouts as the runtime does");
 
 /// Calls a service that gives null on failure.
@@ -62,9 +63,10 @@ Val trigon::bisect(const Ptr &ascending, const Val &count, const Val &value) {
 Ptr trigon::readBack(const Ptr &device, int64_t count) {
   KernelBuilder &b = device.getAddress().getBuilder();
   Ptr copy = b.local(device.getElementType(), count);
-  Val status = b.callRuntime("trigon_rt_read_back", b.i32,
-                             {copy.getAddress(), device.getAddress(),
-                              count * getStorageBytes(device.getElementType())});
+  Val status =
+      b.callRuntime("trigon_rt_read_back", b.i32,
+                    {copy.getAddress(), device.getAddress(),
+                     count * getStorageBytes(device.getElementType())});
   b.create<BailOp>((status != 0).get());
   return copy;
 }
@@ -88,7 +90,8 @@ static Val readProperty(KernelBuilder &b, PropertyOp op) {
     return graph.getFact(TRIGON_IS_SYMMETRIC) != 0;
   bool isLeast = op.getKind() == GraphProperty::LeastWeight;
   if (op.getType().isInteger())
-    return graph.getFact(isLeast ? TRIGON_LEAST_INTEGER : TRIGON_GREATEST_INTEGER)
+    return graph
+        .getFact(isLeast ? TRIGON_LEAST_INTEGER : TRIGON_GREATEST_INTEGER)
         .to(b.i64);
   return graph.getFact(isLeast ? TRIGON_LEAST_REAL : TRIGON_GREATEST_REAL)
       .to(b.i64)
@@ -117,10 +120,11 @@ Value trigon::emitHandleOp(KernelBuilder &b, Operation *op) {
                            pass(view.getGraph()));
           })
           .Case([&](ArrangeOp arrange) {
-            return request(
-                b, "trigon_rt_arrange",
-                {pass(arrange.getGraph()), static_cast<int64_t>(type.getLayout()),
-                 encodeWeights(type), arrange.getShardSize().value_or(0)});
+            return request(b, "trigon_rt_arrange",
+                           {pass(arrange.getGraph()),
+                            static_cast<int64_t>(type.getLayout()),
+                            encodeWeights(type),
+                            arrange.getShardSize().value_or(0)});
           });
   return b.create<UnrealizedConversionCastOp>(type, handle.get()).getResult(0);
 }

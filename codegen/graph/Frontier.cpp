@@ -10,13 +10,14 @@ constexpr int64_t kPullShare = 20;
 constexpr int64_t kVectorRoom = 16;
 
 namespace {
-/// How far the limit lies above the pile's least key. Narrow buckets waste their
-/// time on splitting the pile, and wide ones on values that are not final. So it
-/// is steered to keep the two kinds of work in proportion.
+/// How far the limit lies above the pile's least key. Narrow buckets waste
+/// their time on splitting the pile, and wide ones on values that are not
+/// final. So it is steered to keep the two kinds of work in proportion.
 class BucketWidth {
 public:
   BucketWidth(KernelBuilder &b, Type values, int64_t leastEdges)
-      : width(b.var(getFirst(values))), work(b.var(-1)), leastEdges(leastEdges) {}
+      : width(b.var(getFirst(values))), work(b.var(-1)),
+        leastEdges(leastEdges) {}
 
   void addWork(const Val &edges) { work += edges; }
 
@@ -71,9 +72,12 @@ void Frontier::emit() {
   Var least = b.var(getHighestKey()), waves = b.var(0), steps = b.var(0);
   Var limit = b.var(~getHighestKey());
   auto getStep = [&]() -> Step {
-    return {lists.row(queue),      lists.row(next),
-            lists.row(pile),       {queued, queuedEdges, piled, least},
-            waves.get().to(b.i32), limit.get().to(relaxation.keyType),
+    return {lists.row(queue),
+            lists.row(next),
+            lists.row(pile),
+            {queued, queuedEdges, piled, least},
+            waves.get().to(b.i32),
+            limit.get().to(relaxation.keyType),
             steps};
   };
   auto advance = [&] {
@@ -105,8 +109,8 @@ void Frontier::emit() {
     if (!isByLevels)
       return push(step);
     b.ifThen(
-        queuedEdges > max(edges, 2 * vertices) / kPullShare, [&] { pull(step); },
-        [&] { push(step); });
+        queuedEdges > max(edges, 2 * vertices) / kPullShare,
+        [&] { pull(step); }, [&] { push(step); });
   };
 
   resetTally(0, getHighestKey());

@@ -4,10 +4,11 @@
 //
 //   rounds   Each sends the value that it had when the wave began.
 //   buckets  Only the near ones send, whose key is within a limit. The far ones
-//            wait on a pile, until no near one is left and the limit rises. This
-//            is the near-far form (Davidson, Baxter, Garland and Owens, 2014) of
-//            delta-stepping (Meyer and Sanders, 2003).
-//   levels   All send the same key, so a large wave is pulled rather than pushed
+//            wait on a pile, until no near one is left and the limit rises.
+//            This is the near-far form (Davidson, Baxter, Garland and Owens,
+//            2014) of delta-stepping (Meyer and Sanders, 2003).
+//   levels   All send the same key, so a large wave is pulled rather than
+//   pushed
 //            (Beamer, Asanovic and Patterson, 2012).
 //
 //===----------------------------------------------------------------------===//

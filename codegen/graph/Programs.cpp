@@ -18,7 +18,8 @@ static Val readWeight(KernelBuilder &b, const Ptr &weights, Value parameter,
 
 static Type getTotalType(KernelBuilder &b, AggregateOp op) {
   Type type = op.getMessageType();
-  return op.getCombiner() == Combiner::Sum && isa<FloatType>(type) ? b.f64 : type;
+  return op.getCombiner() == Combiner::Sum && isa<FloatType>(type) ? b.f64
+                                                                   : type;
 }
 
 Aggregation::Aggregation(KernelBuilder &b, AggregateOp op)
@@ -103,7 +104,8 @@ Val Relaxation::send(const Val &key, const Val &entry, const Activity &activity,
                      const Val &source, const Val &target) {
   auto getEnd = [&](const Val &end) { return end.isNull() ? Val(0) : end; };
   Evaluator::Arguments arguments{
-      getValue(key), readWeight(b, weights, op.getWeight(), entry, activity.lanes),
+      getValue(key),
+      readWeight(b, weights, op.getWeight(), entry, activity.lanes),
       getEnd(source), getEnd(target)};
   return getSortKey(
       op.getDirection(),

@@ -15,7 +15,8 @@ public:
   Aggregation(KernelBuilder &b, AggregateOp op);
 
   /// The elements of `arrays` at `offset`; see Ptr::load.
-  static Evaluator::Arguments read(llvm::ArrayRef<Ptr> arrays, const Val &offset,
+  static Evaluator::Arguments read(llvm::ArrayRef<Ptr> arrays,
+                                   const Val &offset,
                                    const Activity &activity = {});
 
   /// What no message gives. Totals of floats are `f64`.

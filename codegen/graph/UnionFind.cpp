@@ -1,8 +1,8 @@
 //===- UnionFind.cpp - Components, without following most edges -----------===//
 //
-// This is Afforest (Sutton, Ben-Nun and Barak, 2018). A few edges of each vertex
-// already join most of the giant component. Its vertices can then be skipped,
-// since an edge that leaves it is seen from the other end.
+// This is Afforest (Sutton, Ben-Nun and Barak, 2018). A few edges of each
+// vertex already join most of the giant component. Its vertices can then be
+// skipped, since an edge that leaves it is seen from the other end.
 //
 //===----------------------------------------------------------------------===//
 
@@ -37,7 +37,8 @@ private:
 
 /// Each vertex on the way moves up to its grandparent.
 Val Forest::findRoot(const Val &vertex) const {
-  Var child = b.var(vertex.to(b.i32)), parent = b.var(parents.atomicLoad(child));
+  Var child = b.var(vertex.to(b.i32)),
+      parent = b.var(parents.atomicLoad(child));
   Var above = b.var(parents.atomicLoad(parent));
   b.whileLoop([&] { return above != parent; },
               [&] {
@@ -126,8 +127,10 @@ void trigon::emitUnionFind(Executor &executor, RelaxOp op) {
     roots.store(vertex, root.to(relaxation.keyType));
     b.ifThen(key < best.atomicLoad(root), [&] { best.atomicMin(root, key); });
   });
-  executor.forVectors("share_best", vertices, [&](Val first, const Activity &some) {
-    Val root = roots.load(first, some.lanes, some.mask);
-    relaxation.values.store(first, relaxation.getValue(best[root]), some.mask);
-  });
+  executor.forVectors("share_best", vertices,
+                      [&](Val first, const Activity &some) {
+                        Val root = roots.load(first, some.lanes, some.mask);
+                        relaxation.values.store(
+                            first, relaxation.getValue(best[root]), some.mask);
+                      });
 }

@@ -41,8 +41,9 @@ static LogicalResult verifyPlanned(ModuleOp module, bool isGpu) {
         search && search.getFormula().empty())
       return op->emitOpError("needs its formula; run trigon-expand-metrics");
     if (isa<AggregateOp, RelaxOp, TabulateOp>(op) && !hasKernel(op, isGpu))
-      return op->emitOpError("has no kernel for this layout on this target; run "
-                             "trigon-plan-traversal");
+      return op->emitOpError(
+          "has no kernel for this layout on this target; run "
+          "trigon-plan-traversal");
     if (llvm::all_of(op->getOperandTypes(), isPlanned))
       return WalkResult::advance();
     return op->emitOpError(

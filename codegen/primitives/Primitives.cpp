@@ -16,7 +16,8 @@ void Executor::forVectors(StringRef name, const Val &count,
   int64_t lanes = tuning.lanes;
   forEach(name, ceilDiv(count, lanes), lanes, [&](Val item) {
     Val first = item * lanes;
-    body(first, {lanes, lanes == 1 ? Val() : b.firstLanes(count - first, lanes)});
+    body(first,
+         {lanes, lanes == 1 ? Val() : b.firstLanes(count - first, lanes)});
   });
 }
 

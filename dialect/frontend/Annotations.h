@@ -8,8 +8,8 @@
 
 namespace trigon::frontend {
 
-/// The element type of `type`, which is no tuple and no type variable. A graph's
-/// is that of its weights.
+/// The element type of `type`, which is no tuple and no type variable. A
+/// graph's is that of its weights.
 std::optional<Element> resolveElement(Emitter &ir, mlir::Location at,
                                       const ast::Type &type);
 

@@ -52,7 +52,8 @@ Object Call::getAs(size_t i, Element element) const {
 }
 
 static auto getFunctions() {
-  return llvm::concat<const Builtin>(getArrayBuiltins(), getGraphBuiltins(), getReductionBuiltins(),
+  return llvm::concat<const Builtin>(getArrayBuiltins(), getGraphBuiltins(),
+                                     getReductionBuiltins(),
                                      getSearchBuiltins());
 }
 
@@ -95,8 +96,7 @@ std::vector<StringRef> getBuiltinNames() {
 }
 
 bool isUnsupported(StringRef name) {
-  return llvm::is_contained<StringRef>(
-      {"forest", "predict", "leaves"}, name);
+  return llvm::is_contained<StringRef>({"forest", "predict", "leaves"}, name);
 }
 
 } // namespace trigon::frontend

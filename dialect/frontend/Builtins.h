@@ -52,7 +52,8 @@ llvm::ArrayRef<Builtin> getSearchBuiltins();
 
 mlir::Type getGraphType(Emitter &ir, Element weights);
 /// A property or a view, such as `g.vertices`.
-Object getGraphAttribute(Emitter &ir, const Object &graph, llvm::StringRef name);
+Object getGraphAttribute(Emitter &ir, const Object &graph,
+                         llvm::StringRef name);
 
 /// The function, type, metric or constant of that name; else Missing.
 Object lookUpBuiltin(Emitter &ir, llvm::StringRef name);

@@ -17,20 +17,23 @@ namespace trigon::frontend {
 //===----------------------------------------------------------------------===//
 
 Type getGraphType(Emitter &ir, Element weights) {
-  return DigraphType::get(ir.getContext(), ir.getType(weights), GraphLayout::Any);
+  return DigraphType::get(ir.getContext(), ir.getType(weights),
+                          GraphLayout::Any);
 }
 
 static Value getVertices(Emitter &ir, const Object &graph) {
-  return graph.bound ? graph.bound
-                     : ir.pure<PropertyOp>(GraphProperty::Vertices, graph.value);
+  return graph.bound
+             ? graph.bound
+             : ir.pure<PropertyOp>(GraphProperty::Vertices, graph.value);
 }
 
 Object getGraphAttribute(Emitter &ir, const Object &graph, StringRef name) {
   if (name == "vertices")
     return {ir.fromIndex(getVertices(ir, graph)), Element::I64};
   if (name == "edges")
-    return {ir.fromIndex(ir.pure<PropertyOp>(GraphProperty::Edges, graph.value)),
-            Element::I64};
+    return {
+        ir.fromIndex(ir.pure<PropertyOp>(GraphProperty::Edges, graph.value)),
+        Element::I64};
   bool isView = name == "reversed" || name == "undirected";
   if (!isView && name != "out_degree" && name != "in_degree")
     return ir.error() << "expected vertices, edges, out_degree, in_degree, "
@@ -44,10 +47,10 @@ Object getGraphAttribute(Emitter &ir, const Object &graph, StringRef name) {
   if (isView)
     return Object::graph(view, graph.element, vertices);
   Value init = ir.empty(vertices, Element::I64);
-  return {ir.create<TabulateOp>(init.getType(), /*gives_weights=*/false, view,
-                                init)
-              .getResult(0),
-          Element::I64, vertices};
+  return {
+      ir.create<TabulateOp>(init.getType(), /*gives_weights=*/false, view, init)
+          .getResult(0),
+      Element::I64, vertices};
 }
 
 /// Argument `i` of `graph(...)`, as checked `i64`s.
@@ -184,8 +187,8 @@ static Object emitAggregate(const Call &call) {
     Value total = apply->getArgument(0);
     // The op's least of nothing is NaN, which ranks highest.
     if (combiner == Combiner::Min && isFloat(element))
-      total = ir.pure<arith::MinNumFOp>(total,
-                                        ir.real(total.getType(), INFINITY));
+      total =
+          ir.pure<arith::MinNumFOp>(total, ir.real(total.getType(), INFINITY));
     ir.create<YieldOp>(narrow(ir, total, element));
   });
   Value init = ir.empty(state.shape, element);

@@ -42,7 +42,8 @@ struct Object {
     None,
     /// A scalar or an array.
     Number,
-    /// `element` is the type of its weights, and `bound` its vertices, if known.
+    /// `element` is the type of its weights, and `bound` its vertices, if
+    /// known.
     Graph,
     Tuple,
     Type,
@@ -62,7 +63,8 @@ struct Object {
 
   static Object tuple(std::vector<Object> items);
   static Object type(Element element);
-  static Object graph(mlir::Value value, Element weights, mlir::Value vertices = {});
+  static Object graph(mlir::Value value, Element weights,
+                      mlir::Value vertices = {});
   /// `value` is an `i64` or an `f64`.
   static Object literal(mlir::Value value);
 

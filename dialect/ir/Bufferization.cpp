@@ -93,7 +93,8 @@ struct ArrayOpModel
 };
 
 template <typename Op>
-struct PreparationModel : BufferizableOpInterface::ExternalModel<PreparationModel<Op>, Op> {
+struct PreparationModel
+    : BufferizableOpInterface::ExternalModel<PreparationModel<Op>, Op> {
   bool bufferizesToMemoryRead(Operation *, OpOperand &,
                               const AnalysisState &) const {
     return true;
@@ -131,8 +132,9 @@ static void attachArrayOpModels(MLIRContext &context) {
 
 void trigon::registerBufferizationModels(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, TrigonDialect *) {
-    attachArrayOpModels<AggregateOp, DistanceOp, GroupSumOp, HistogramOp, MapOp, ReduceOp, RelaxOp,
-                        ScanOp, SearchOp, SortOp, SweepOp, TabulateOp, TopKOp>(*context);
+    attachArrayOpModels<AggregateOp, DistanceOp, GroupSumOp, HistogramOp, MapOp,
+                        ReduceOp, RelaxOp, ScanOp, SearchOp, SortOp, SweepOp,
+                        TabulateOp, TopKOp>(*context);
     GraphOp::attachInterface<PreparationModel<GraphOp>>(*context);
     PackOp::attachInterface<PreparationModel<PackOp>>(*context);
   });

@@ -42,7 +42,7 @@ LogicalResult TrigonDialect::printGraphType(Type type, AsmPrinter &printer) {
 }
 
 LogicalResult DigraphType::verify(function_ref<InFlightDiagnostic()> emitError,
-                                Type weights, GraphLayout layout) {
+                                  Type weights, GraphLayout layout) {
   if (weights.isF32() || weights.isF64() || weights.isSignlessInteger(64) ||
       (isa<NoneType>(weights) && layout != GraphLayout::Any))
     return success();
@@ -132,9 +132,9 @@ LogicalResult AggregateOp::verify() {
   DigraphType graph = getGraph().getType();
   if (result.getRank() != 1 && result.getRank() != 2)
     return emitOpError() << "expects a result of rank 1 or 2";
-  if (llvm::is_contained({GraphLayout::Out, GraphLayout::Both,
-                          GraphLayout::Links},
-                         graph.getLayout()) ||
+  if (llvm::is_contained(
+          {GraphLayout::Out, GraphLayout::Both, GraphLayout::Links},
+          graph.getLayout()) ||
       (graph.getLayout() == GraphLayout::Slices && result.getRank() != 1))
     return emitOpError() << "cannot run on " << graph;
   SmallVector<Type> arguments;

@@ -111,7 +111,9 @@ LogicalResult fusion::scalarizeFormula(Operation *owner) {
   while (MapOp map = findLastMap(formula)) {
     if (collect<Operation *>(owner).size() > kMaxOps)
       return emitError(map.getLoc())
-             << (isa<SortOp>(owner) ? "a comparator" : isa<DistanceOp, SearchOp>(owner) ? "a metric" : "a message")
+             << (isa<SortOp>(owner)                 ? "a comparator"
+                 : isa<DistanceOp, SearchOp>(owner) ? "a metric"
+                                                    : "a message")
              << " stores no arrays, and computing them wherever they "
              << "are read would take more than " << kMaxOps << " operations";
     inlineMap(map);

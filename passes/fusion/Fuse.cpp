@@ -104,15 +104,18 @@ Value fusion::convertFloat(ArrayBuilder &b, Value value, Type type) {
 static LogicalResult fuse(func::FuncOp function) {
   simplify(function);
   SmallVector<Operation *> owners = collect<Operation *>(function);
-  llvm::erase_if(owners,
-                 std::not_fn(llvm::IsaPred<AggregateOp, DistanceOp, RelaxOp, SearchOp, SortOp>));
+  llvm::erase_if(
+      owners,
+      std::not_fn(
+          llvm::IsaPred<AggregateOp, DistanceOp, RelaxOp, SearchOp, SortOp>));
   for (Operation *op : owners)
     if (failed(scalarizeFormula(op)))
       return failure();
 
   for (AggregateOp op : collect<AggregateOp>(function))
     if (hoistVertexWork(op))
-      remarkPassed(op, "Hoisted", "work on one end of an edge is done once for each vertex");
+      remarkPassed(op, "Hoisted",
+                   "work on one end of an edge is done once for each vertex");
 
   // Each step matches subscripts and counts readers, so it needs clean code.
   auto run = [&](std::initializer_list<void (*)(func::FuncOp)> steps) {

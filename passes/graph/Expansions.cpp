@@ -1,8 +1,8 @@
 //===- Expansions.cpp - Relaxations in terms of other ops -----------------===//
 
+#include "trigon/passes/carried/Loops.h"
 #include "trigon/passes/graph/Traversal.h"
 #include "trigon/passes/graph/VertexWork.h"
-#include "trigon/passes/carried/Loops.h"
 
 using namespace mlir;
 using namespace trigon;
@@ -12,8 +12,9 @@ using Body = function_ref<Value(ValueRange)>;
 static void buildRegion(ArrayBuilder &b, Region &region, TypeRange arguments,
                         Body body) {
   OpBuilder::InsertionGuard guard(b);
-  Block *block = b.createBlock(
-      &region, {}, arguments, SmallVector<Location>(arguments.size(), b.getLoc()));
+  Block *block =
+      b.createBlock(&region, {}, arguments,
+                    SmallVector<Location>(arguments.size(), b.getLoc()));
   YieldOp::create(b, body(block->getArguments()));
 }
 
@@ -53,12 +54,14 @@ static Scalar isActive(ArrayBuilder &b, RelaxOp relax, ValueRange at) {
 }
 
 /// Whether two arrays differ at an index, where NaN equals NaN.
-static Scalar differ(ArrayBuilder &b, Value first, Value second, ValueRange at) {
+static Scalar differ(ArrayBuilder &b, Value first, Value second,
+                     ValueRange at) {
   Scalar x(b, b.read(first, at)), y(b, b.read(second, at));
   if (!isa<FloatType>(x.getType()))
     return x != y;
   auto isNumber = [&](Value value) -> Scalar {
-    return {b, arith::CmpFOp::create(b, arith::CmpFPredicate::ORD, value, value)};
+    return {b,
+            arith::CmpFOp::create(b, arith::CmpFPredicate::ORD, value, value)};
   };
   return (x != y) & (isNumber(x) | isNumber(y));
 }
@@ -94,9 +97,9 @@ void trigon::expandParents(RelaxOp whole) {
   ArrayBuilder b(whole);
   Type i32 = b.getI32Type();
   Value state = whole.getState(), init = whole.getOuts().front();
-  auto relax = RelaxOp::create(b, init.getType(), whole.getDirection(),
-                               whole.getGraph(), state, whole.getActive(), init,
-                               RelaxScheduleAttr());
+  auto relax =
+      RelaxOp::create(b, init.getType(), whole.getDirection(), whole.getGraph(),
+                      state, whole.getActive(), init, RelaxScheduleAttr());
   relax.getMessage().takeBody(whole.getMessage());
   Value values = relax.getResult(0);
   Scalar none(b, b.constant(b.getI32IntegerAttr(INT32_MAX)));
@@ -113,16 +116,16 @@ void trigon::expandParents(RelaxOp whole) {
       b, init.getType(), Direction::Smallest, relax.getGraph(), start, roots,
       init, RelaxScheduleAttr::get(b.getContext(), RelaxSchedule::Buckets));
   Type index = b.getIndexType();
-  buildRegion(b, search.getMessage(),
-              {i32, relax.getWeight().getType(), index, index},
-              [&](ValueRange edge) {
-                Value source = edge[2], target = edge[3];
-                Scalar sent(b, inlineMessage(b, relax, b.read(values, source),
-                                             edge[1], {b, source}, {b, target}));
-                Scalar delivers = sent == Scalar(b, b.read(values, target));
-                delivers = delivers & differ(b, values, state, target);
-                return select(delivers, Scalar(b, edge[0]) + 1, none);
-              });
+  buildRegion(
+      b, search.getMessage(), {i32, relax.getWeight().getType(), index, index},
+      [&](ValueRange edge) {
+        Value source = edge[2], target = edge[3];
+        Scalar sent(b, inlineMessage(b, relax, b.read(values, source), edge[1],
+                                     {b, source}, {b, target}));
+        Scalar delivers = sent == Scalar(b, b.read(values, target));
+        delivers = delivers & differ(b, values, state, target);
+        return select(delivers, Scalar(b, edge[0]) + 1, none);
+      });
   arrange(search, GraphLayout::Out);
 
   Values ends{values, search.getResult(0), numberVertices(b, relax)};
@@ -130,8 +133,8 @@ void trigon::expandParents(RelaxOp whole) {
       b, relax, {Combiner::Min, ends, ends, b.getI64Type()},
       [&](ValueRange edge) {
         Scalar source(b, edge[2]);
-        Scalar sent(b, inlineMessage(b, relax, edge[0], edge[6], source,
-                                     {b, edge[5]}));
+        Scalar sent(
+            b, inlineMessage(b, relax, edge[0], edge[6], source, {b, edge[5]}));
         Scalar isNext = Scalar(b, edge[1]) + 1 == Scalar(b, edge[4]);
         return select(isNext & (sent == Scalar(b, edge[3])), source, none);
       },
@@ -189,17 +192,16 @@ Value trigon::expandRounds(ArrayBuilder &b, RelaxOp relax,
   Type type = relax.getValue().getType();
   Scalar vertices(b, b.extent(relax.getState(), 0));
   Value numbers = numberVertices(b, relax);
-  Values start{
-      // Adding zero leaves one of the two zeros.
-      mapVertices(b, relax, type,
-                  [&](ValueRange at) {
-                    return Scalar(b, b.read(relax.getState(), at)) + 0;
-                  }),
-      mapVertices(b, relax, b.getI32Type(),
-                  [&](ValueRange at) {
-                    return isActive(b, relax, at).to(b.getI32Type());
-                  }),
-      vertices > 0, b.index(0)};
+  Values start{// Adding zero leaves one of the two zeros.
+               mapVertices(b, relax, type,
+                           [&](ValueRange at) {
+                             return Scalar(b, b.read(relax.getState(), at)) + 0;
+                           }),
+               mapVertices(b, relax, b.getI32Type(),
+                           [&](ValueRange at) {
+                             return isActive(b, relax, at).to(b.getI32Type());
+                           }),
+               vertices > 0, b.index(0)};
   auto test = [&](OpBuilder &, Location, ValueRange state) {
     Scalar isChanging(b, state[2]), rounds(b, state[3]);
     CheckOp::create(b, (!isChanging) | (rounds < vertices), kUnsettledMessage,
@@ -214,6 +216,7 @@ Value trigon::expandRounds(ArrayBuilder &b, RelaxOp relax,
     next.append({b.read(any.getResult(0), {}), Scalar(b, state[3]) + 1});
     scf::YieldOp::create(b, next);
   };
-  return scf::WhileOp::create(b, ValueRange(start).getTypes(), start, test, turn)
+  return scf::WhileOp::create(b, ValueRange(start).getTypes(), start, test,
+                              turn)
       .getResult(0);
 }

@@ -19,12 +19,13 @@ static bool readsWeights(Operation *op) {
 void trigon::arrange(Operation *op, GraphLayout layout, int64_t shardSize) {
   ArrayBuilder b(op);
   Value graph = op->getOperand(0);
-  Type weights = readsWeights(op) ? cast<DigraphType>(graph.getType()).getWeights()
-                                  : b.getNoneType();
-  op->setOperand(
-      0, ArrangeOp::create(b, DigraphType::get(b.getContext(), weights, layout),
-                           graph,
-                           shardSize ? b.getI64IntegerAttr(shardSize) : nullptr));
+  Type weights = readsWeights(op)
+                     ? cast<DigraphType>(graph.getType()).getWeights()
+                     : b.getNoneType();
+  op->setOperand(0, ArrangeOp::create(
+                        b, DigraphType::get(b.getContext(), weights, layout),
+                        graph,
+                        shardSize ? b.getI64IntegerAttr(shardSize) : nullptr));
 }
 
 static Values runBy(ArrayBuilder &b, RelaxOp relax, RelaxSchedule schedule,

@@ -1,8 +1,9 @@
 //===- Proof.cpp - When the order of a relaxation does not matter ---------===//
 //
 // A message f that is monotone and never better than its input has one fixed
-// point, which any order reaches, and rounds reach in time. Both properties hold
-// for the input itself, and last through the steps below, rounding included.
+// point, which any order reaches, and rounds reach in time. Both properties
+// hold for the input itself, and last through the steps below, rounding
+// included.
 //
 // A value that is sent has improved each vertex along a path, which therefore
 // repeats none. So integers take fewer steps than there are vertices.
@@ -79,7 +80,7 @@ bool Proof::prove(Value value, bool isMessage) {
 }
 
 static Extremes buildExtremes(ArrayBuilder &b, Value count, Type type,
-                           function_ref<Score(ValueRange)> score) {
+                              function_ref<Score(ValueRange)> score) {
   auto reduce = [&](Consumer consumer) -> Scalar {
     SweepOp sweep = b.sweep(consumer, count, b.empty({}, type), score);
     return {b, b.read(sweep.getResult(0), {})};
@@ -104,7 +105,8 @@ Extremes Proof::buildRange(ArrayBuilder &b, Value term) const {
   if (term.getParentRegion() != &message)
     return {{b, term}, {b, term}};
   if (term == relax.getWeight())
-    return {get(GraphProperty::LeastWeight), get(GraphProperty::GreatestWeight)};
+    return {get(GraphProperty::LeastWeight),
+            get(GraphProperty::GreatestWeight)};
 
   Value edges = get(GraphProperty::Edges);
   Value init = b.empty(edges, relax.getWeight().getType());
@@ -121,8 +123,12 @@ Extremes Proof::buildRange(ArrayBuilder &b, Value term) const {
 Scalar Proof::buildCondition(ArrayBuilder &b, const Extremes &seeds) const {
   Type type = seeds.least.getType(), f64 = b.getF64Type();
   bool isReal = isa<FloatType>(type);
-  auto getBest = [&](const Extremes &of) { return isMin ? of.least : of.greatest; };
-  auto getWorst = [&](const Extremes &of) { return isMin ? of.greatest : of.least; };
+  auto getBest = [&](const Extremes &of) {
+    return isMin ? of.least : of.greatest;
+  };
+  auto getWorst = [&](const Extremes &of) {
+    return isMin ? of.greatest : of.least;
+  };
   // Like every comparison here, it fails for NaN.
   auto isNoBetter = [&](Scalar x, Scalar y) { return isMin ? x >= y : x <= y; };
 
@@ -140,8 +146,9 @@ Scalar Proof::buildCondition(ArrayBuilder &b, const Extremes &seeds) const {
                 ((abs(getBest(seeds)) < HUGE_VAL) | (abs(longest) < HUGE_VAL));
     } else if (role == Role::Factor) {
       holds = holds & (seeds.least >= 0) & (term.least >= (isMin ? 1 : 0));
-      holds = holds & (isMin ? term.greatest < HUGE_VAL
-                             : (term.greatest <= 1) & (seeds.greatest < HUGE_VAL));
+      holds =
+          holds & (isMin ? term.greatest < HUGE_VAL
+                         : (term.greatest <= 1) & (seeds.greatest < HUGE_VAL));
     } else if (role == Role::Cap) {
       holds = holds & (term.least == term.greatest) &
               isNoBetter(term.least, getWorst(seeds));
@@ -152,7 +159,8 @@ Scalar Proof::buildCondition(ArrayBuilder &b, const Extremes &seeds) const {
       holds = holds & isNoBetter(getBest(term), {b, worst});
     }
     if (role < Role::Cap)
-      stride = stride + max(abs(term.least.to(f64)), abs(term.greatest.to(f64)));
+      stride =
+          stride + max(abs(term.least.to(f64)), abs(term.greatest.to(f64)));
   }
   if (isReal || !(has(Role::Added) || has(Role::Subtracted)))
     return holds;

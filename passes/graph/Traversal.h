@@ -12,8 +12,8 @@ namespace trigon {
 /// with weights only if it reads them. A `shardSize` of zero is left open.
 void arrange(mlir::Operation *op, GraphLayout layout, int64_t shardSize = 0);
 
-/// Replaces `relax`, which gives parents, by one that does not and by what finds
-/// them.
+/// Replaces `relax`, which gives parents, by one that does not and by what
+/// finds them.
 void expandParents(RelaxOp relax);
 
 /// Builds the rounds of `relax` as a loop around an aggregate, which `plan`

@@ -38,7 +38,8 @@ static bool isDear(Region &message, Value value) {
 }
 
 /// `arrays` are the operands whose elements are the arguments from `first` on.
-static bool hoistEnd(AggregateOp op, MutableOperandRange arrays, unsigned first) {
+static bool hoistEnd(AggregateOp op, MutableOperandRange arrays,
+                     unsigned first) {
   Region &message = op.getMessage();
   SmallVector<Value> old = llvm::to_vector(arrays.getAsOperandRange());
   SmallVector<Value> ends(message.getArguments().slice(first, old.size()));

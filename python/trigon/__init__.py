@@ -12,4 +12,13 @@ from ._program import Program, compile
 
 __version__: str = _native.library.trigon_version().decode()
 
-__all__ = ["CompileError", "Error", "Function", "Graph", "Program", "VariantError", "cluster", "compile"]
+__all__ = [
+    "CompileError",
+    "Error",
+    "Function",
+    "Graph",
+    "Program",
+    "VariantError",
+    "cluster",
+    "compile",
+]

@@ -12,7 +12,8 @@ constexpr size_t maxSignatures = 64;
 
 CountedArray *Call::find(const void *address) {
   for (auto array = arrays.rbegin(); array != arrays.rend(); ++array)
-    if ((array->object ? array->object.get() : array->buffer.address()) == address)
+    if ((array->object ? array->object.get() : array->buffer.address()) ==
+        address)
       return &*array;
   return nullptr;
 }

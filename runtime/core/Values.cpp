@@ -43,8 +43,9 @@ void checkArgument(const Signature &signature, const ValueType &parameter,
   std::span<const int64_t> shape = shapeOf(tensor);
   if (parameter.isGraph != (tensor.element.code == TRIGON_HANDLE))
     mismatch("type");
-  if (!parameter.isGraph && parameter.element !=
-      ElementType{tensor.element.code, tensor.element.bits})
+  if (!parameter.isGraph &&
+      parameter.element !=
+          ElementType{tensor.element.code, tensor.element.bits})
     mismatch("element type");
   if (shape.size() != parameter.shape.size())
     mismatch("rank");

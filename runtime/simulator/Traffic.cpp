@@ -79,8 +79,8 @@ void Traffic::issue() {
       ++totals.globalRequests;
       totals.globalSectors += countSectors(request);
       totals.globalBytes +=
-          request.bytes * std::ranges::distance(
-                              Pieces(request.addresses, request.lanes, request.bytes));
+          request.bytes * std::ranges::distance(Pieces(
+                              request.addresses, request.lanes, request.bytes));
     }
   }
   used = 0;

@@ -56,8 +56,8 @@ private:
     std::vector<uint32_t> requests;
   };
   struct Totals {
-    int64_t globalRequests, globalSectors, globalBytes, sharedRequests, bankConflicts,
-        activeLanes, globalAtomics, sharedAtomics;
+    int64_t globalRequests, globalSectors, globalBytes, sharedRequests,
+        bankConflicts, activeLanes, globalAtomics, sharedAtomics;
   };
 
   void open(uint32_t site, uint32_t bytes, bool shared);

@@ -57,7 +57,11 @@ def load(tmp_path):
 )
 def test_formats(load, name, text, edges):
     data = text.encode()
-    for suffix, stored in {"": data, ".gz": gzip.compress(data), ".xz": lzma.compress(data)}.items():
+    for suffix, stored in {
+        "": data,
+        ".gz": gzip.compress(data),
+        ".xz": lzma.compress(data),
+    }.items():
         graph = load(stored, name + suffix)
         assert edges_of(graph) == edges
         assert (graph.vertices, graph.edges, graph.ids.tolist()) == (3, len(edges), [1, 2, 3])

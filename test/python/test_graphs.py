@@ -153,7 +153,9 @@ def large_graphs():
     sources, targets = rng.permutation(count)[(rng.random((2, 900_000)) ** 4 * count).astype(int)]
     yield sources, targets, count
     grid = np.arange(300 * 300).reshape(300, 300)
-    pairs = np.c_[[grid[1:].ravel(), grid[:-1].ravel()], [grid[:, 1:].ravel(), grid[:, :-1].ravel()]]
+    pairs = np.c_[
+        [grid[1:].ravel(), grid[:-1].ravel()], [grid[:, 1:].ravel(), grid[:, :-1].ravel()]
+    ]
     pairs = pairs[:, rng.random(pairs.shape[1]) < 0.7]
     yield *np.c_[pairs, pairs[::-1]], grid.size
 

@@ -21,7 +21,10 @@ TrigonGraph *trigon_graph_load(const char *path, int32_t addsReverses,
   if (!file)
     return capi::fail(makeError("{0}", error));
   auto *owner = new Ids{std::ssize(file->ids), std::move(file->ids)};
-  *ids = {{owner->values.data(), {TRIGON_DEVICE_CPU, 0}, 1, {TRIGON_INT, 64, 1},
+  *ids = {{owner->values.data(),
+           {TRIGON_DEVICE_CPU, 0},
+           1,
+           {TRIGON_INT, 64, 1},
            &owner->count},
           owner,
           [](void *held) { delete static_cast<Ids *>(held); }};

@@ -243,7 +243,9 @@ static Error call(const Options &options, JitFunction &function,
     trigon_context_force(context, forced.getKeyData(), forced.second.c_str());
   std::vector<TrigonValue> inputs, results(resultTypes.size());
   for (Argument &argument : arguments)
-    inputs.push_back(argument.graph ? trigon_graph_value(argument.graph->graph.get()) : TrigonValue{argument.array.getTensor()});
+    inputs.push_back(argument.graph
+                         ? trigon_graph_value(argument.graph->graph.get())
+                         : TrigonValue{argument.array.getTensor()});
 
   double planning = function.getCompileSeconds();
   auto start = std::chrono::steady_clock::now();

@@ -1,7 +1,7 @@
 //===- Aggregate.cpp - Each vertex pulls its messages ---------------------===//
 //
-// A task owns its vertices, so there are no atomics, and the layout alone fixes the
-// order of each sum.
+// A task owns its vertices, so there are no atomics, and the layout alone fixes
+// the order of each sum.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,9 +20,10 @@ static void renumberSenders(Executor &executor, Aggregation &program) {
   Ptr order = program.graph.getPart(TRIGON_ORDER, b.i32);
   for (Ptr &array : program.sent) {
     Ptr copy = executor.temporary(array.getElementType(), {senders}).data;
-    executor.forVectors("renumber", senders, [&](Val first, const Activity &some) {
-      copy.store(first, array[order.load(first, some.lanes)], some.mask);
-    });
+    executor.forVectors(
+        "renumber", senders, [&](Val first, const Activity &some) {
+          copy.store(first, array[order.load(first, some.lanes)], some.mask);
+        });
     array = {select(senders > 0, copy.getAddress(), array.getAddress()),
              array.getElementType()};
   }
@@ -40,40 +41,48 @@ static void pullSlices(Executor &executor, Aggregation &program) {
 
   auto pull = [&](const Val &slice, const Evaluator::Arguments &targets) {
     Var total = b.var(program.getNothing(kLanes));
-    b.forRange(slices.getBegin(slice), slices.getEnd(slice), kLanes, [&](Val entry) {
-      Val sources = slices.neighbors.load(entry, kLanes);
-      Activity some{kLanes, sources >= 0};
-      Val message = program.send(Aggregation::read(program.sent, sources, some),
-                                 targets, entry, some, /*isAcross=*/true);
-      total = select(some.mask, program.join(total, message), total);
-    });
+    b.forRange(
+        slices.getBegin(slice), slices.getEnd(slice), kLanes, [&](Val entry) {
+          Val sources = slices.neighbors.load(entry, kLanes);
+          Activity some{kLanes, sources >= 0};
+          Val message =
+              program.send(Aggregation::read(program.sent, sources, some),
+                           targets, entry, some, /*isAcross=*/true);
+          total = select(some.mask, program.join(total, message), total);
+        });
     return total.get();
   };
   constexpr int64_t kNoPlace = TRIGON_NO_PLACE;
   int64_t bytes = (kNoPlace + 1) * getStorageBytes(program.totalType);
-  b.parallelFor(graph.getFact(TRIGON_PIECES), bytes, [&](Val task, Ptr scratch) {
-    Ptr block = blocks + 3 * task, totals = scratch.as(program.totalType);
-    Val first = block[0], firstSlice = block[1], longRows = block[2];
-    Val end = block[3], endSlice = block[4];
-    b.forRange(0, longRows, [&](Val place) {
-      Val vertex = first + rows[first + place].toIndex();
-      Val lanes = pull(firstSlice + place, Aggregation::read(program.own, vertex));
-      totals.store(place, reduceLanes(lanes, std::bind_front(&Aggregation::join, &program)));
-    });
-    b.forRange(firstSlice + longRows, endSlice, [&](Val slice) {
-      Val place = longRows + (slice - firstSlice - longRows) * kLanes;
-      Val vertices = rows.load(first + place, kLanes).to(b.i32) + first.to(b.i32);
-      Activity some{kLanes, b.firstLanes(end - first - place, kLanes)};
-      totals.store(place, pull(slice, Aggregation::read(program.own, vertices, some)));
-    });
+  b.parallelFor(
+      graph.getFact(TRIGON_PIECES), bytes, [&](Val task, Ptr scratch) {
+        Ptr block = blocks + 3 * task, totals = scratch.as(program.totalType);
+        Val first = block[0], firstSlice = block[1], longRows = block[2];
+        Val end = block[3], endSlice = block[4];
+        b.forRange(0, longRows, [&](Val place) {
+          Val vertex = first + rows[first + place].toIndex();
+          Val lanes =
+              pull(firstSlice + place, Aggregation::read(program.own, vertex));
+          totals.store(place,
+                       reduceLanes(lanes, std::bind_front(&Aggregation::join,
+                                                          &program)));
+        });
+        b.forRange(firstSlice + longRows, endSlice, [&](Val slice) {
+          Val place = longRows + (slice - firstSlice - longRows) * kLanes;
+          Val vertices =
+              rows.load(first + place, kLanes).to(b.i32) + first.to(b.i32);
+          Activity some{kLanes, b.firstLanes(end - first - place, kLanes)};
+          totals.store(place, pull(slice, Aggregation::read(program.own,
+                                                            vertices, some)));
+        });
 
-    totals.store(kNoPlace, program.getNothing());
-    b.forRange(first, end, kLanes, [&](Val vertex) {
-      program.finish(totals[places.load(vertex, kLanes).to(b.i32)],
-                     Lanes::consecutive(vertex), {},
-                     {kLanes, b.firstLanes(end - vertex, kLanes)});
-    });
-  });
+        totals.store(kNoPlace, program.getNothing());
+        b.forRange(first, end, kLanes, [&](Val vertex) {
+          program.finish(totals[places.load(vertex, kLanes).to(b.i32)],
+                         Lanes::consecutive(vertex), {},
+                         {kLanes, b.firstLanes(end - vertex, kLanes)});
+        });
+      });
 }
 
 /// The lanes are channels.
@@ -85,7 +94,8 @@ static void pullRows(KernelBuilder &b, Aggregation &program) {
   Val tasks = ceilDiv((edges + vertices) * channels, kTaskSteps * kLanes / 4);
   b.parallelFor(tasks, [&](Val task) {
     auto getFirstVertex = [&](const Val &number) {
-      Val vertex = bisect(rows.offsets, vertices, number * ceilDiv(edges, tasks));
+      Val vertex =
+          bisect(rows.offsets, vertices, number * ceilDiv(edges, tasks));
       return select(number == 0, 0, select(number == tasks, vertices, vertex));
     };
     Val begin = getFirstVertex(task), end = getFirstVertex(task + 1);
@@ -99,8 +109,8 @@ static void pullRows(KernelBuilder &b, Aggregation &program) {
         Var total = b.var(program.getNothing(kLanes));
         b.forRange(rows.getBegin(vertex), rows.getEnd(vertex), [&](Val entry) {
           Val source = rows.neighbors[entry].toIndex();
-          total = program.join(
-              total, program.send(read(program.sent, source), targets, entry, some));
+          total = program.join(total, program.send(read(program.sent, source),
+                                                   targets, entry, some));
         });
         program.finish(total, vertex, Lanes::consecutive(channel), some);
       });

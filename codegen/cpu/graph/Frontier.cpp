@@ -79,7 +79,8 @@ private:
 };
 } // namespace
 
-CpuFrontier::CpuFrontier(Executor &executor, RelaxOp op, const Capabilities &cpu)
+CpuFrontier::CpuFrontier(Executor &executor, RelaxOp op,
+                         const Capabilities &cpu)
     : Frontier(executor, op, /*leastEdges=*/0), cpu(cpu),
       counters(b.local(b.index, kCounters)), lastPull(b.var(-1)) {
   // A level improves no vertex twice, so none is listed twice.
@@ -264,15 +265,17 @@ void CpuFrontier::push(const Step &step) {
         rows.weights.prefetch(ahead);
 
       Val vertex = step.queue[position];
-      Val key = isByRounds ? snapshot[position] : relaxation.keys.atomicLoad(vertex);
+      Val key =
+          isByRounds ? snapshot[position] : relaxation.keys.atomicLoad(vertex);
       Val begin = rows.getBegin(vertex) + done;
       Val left = rows.getEnd(vertex) - begin, taken = min(left, kBatch);
       b.forRange(0, taken, kEdgeLanes, [&](Val edge) {
         Activity some{kEdgeLanes, b.firstLanes(taken - edge, kEdgeLanes)};
         Val targets = rows.neighbors.load(begin + edge, kEdgeLanes);
         batch.targets.store(batch.count + edge, targets);
-        batch.keys.store(batch.count + edge,
-                         relaxation.send(key, begin + edge, some, vertex, targets));
+        batch.keys.store(
+            batch.count + edge,
+            relaxation.send(key, begin + edge, some, vertex, targets));
       });
       batch.count += taken;
       b.ifThen(
@@ -310,8 +313,9 @@ Val CpuFrontier::hasSourceIn(const Ptr &bitmap, const EdgeRows &in,
   Val end = in.getEnd(vertex);
   b.whileLoop([&] { return (entry < end) & !isFound; },
               [&] {
-                isFound = any(isInSet(bitmap, in.neighbors.load(entry, kEdgeLanes),
-                                      b.firstLanes(end - entry, kEdgeLanes)));
+                isFound =
+                    any(isInSet(bitmap, in.neighbors.load(entry, kEdgeLanes),
+                                b.firstLanes(end - entry, kEdgeLanes)));
                 entry += kEdgeLanes;
               });
   return isFound;
@@ -327,7 +331,8 @@ void CpuFrontier::pull(const Step &step) {
     b.ifThen(!followsPull, [&] {
       b.forRange(0, words, [&](Val word) { sending.store(word, 0); });
       b.forRange(0, step.tally.queued, [&](Val position) {
-        Val vertex = step.queue[position], bit = b.typed(1, b.i32) << (vertex & 31);
+        Val vertex = step.queue[position], bit = b.typed(1, b.i32)
+                                                 << (vertex & 31);
         sending.store(vertex >> 5, sending[vertex >> 5] | bit);
       });
     });
@@ -351,12 +356,15 @@ void CpuFrontier::pull(const Step &step) {
       doubtful.add(cpu, numbers, isOpen & (leader < 0) & !isHit);
     });
     b.forRange(0, doubtful.count, [&](Val position) {
-      Val later = doubtful.list[min(position + kVerticesAhead, doubtful.count - 1)];
+      Val later =
+          doubtful.list[min(position + kVerticesAhead, doubtful.count - 1)];
       in.neighbors.prefetch(in.getBegin(later));
       Val vertex = doubtful.list[position], word = vertex >> 4;
       Val isHit = hasSourceIn(sending, in, vertex);
-      relaxation.keys.store(vertex, select(isHit, key, relaxation.keys[vertex]));
-      bits.store(word, bits[word] | (isHit.to(b.i32) << (vertex & 15)).to(b.i16));
+      relaxation.keys.store(vertex,
+                            select(isHit, key, relaxation.keys[vertex]));
+      bits.store(word,
+                 bits[word] | (isHit.to(b.i32) << (vertex & 15)).to(b.i16));
       found.list.store(found.count, vertex);
       found.count += isHit.toIndex();
     });
@@ -366,6 +374,7 @@ void CpuFrontier::pull(const Step &step) {
   });
 }
 
-void cpu::emitFrontier(Executor &executor, RelaxOp op, const Capabilities &cpu) {
+void cpu::emitFrontier(Executor &executor, RelaxOp op,
+                       const Capabilities &cpu) {
   CpuFrontier(executor, op, cpu).emit();
 }

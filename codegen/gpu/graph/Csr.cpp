@@ -1,8 +1,8 @@
 //===- Csr.cpp - A virtual warp for each vertex ---------------------------===//
 //
-// From 1 to 32 lanes stride over a vertex's incoming edges (Hong, Kim, Oguntebi and
-// Olukotun, 2011). A hub would hold up its warp, so each aligned chunk of entries
-// that one vertex has to itself gets a warp of its own first.
+// From 1 to 32 lanes stride over a vertex's incoming edges (Hong, Kim, Oguntebi
+// and Olukotun, 2011). A hub would hold up its warp, so each aligned chunk of
+// entries that one vertex has to itself gets a warp of its own first.
 //
 //===----------------------------------------------------------------------===//
 
@@ -35,7 +35,8 @@ void emitVirtualWarps(KernelBuilder &b, AggregateOp op) {
   auto send = [&](const Val &entry, const Val &channel,
                   const Evaluator::Arguments &targets) {
     Val offset = rows.neighbors[entry].toIndex() * channels + channel;
-    return program.send(Aggregation::read(program.sent, offset), targets, entry);
+    return program.send(Aggregation::read(program.sent, offset), targets,
+                        entry);
   };
 
   Ptr hubs = program.graph.getPart(TRIGON_HUBS, b.i32);
@@ -48,7 +49,8 @@ void emitVirtualWarps(KernelBuilder &b, AggregateOp op) {
       auto targets = Aggregation::read(program.own, hub * channels + at[1]);
       Var total = b.var(program.getNothing());
       b.forRange(0, kChunk, kWarpSize, [&](Val first) {
-        total = join(total, send(at[0] * kChunk + first + thread.lane, at[1], targets));
+        total = join(
+            total, send(at[0] * kChunk + first + thread.lane, at[1], targets));
       });
       ofChunks.store(item, thread.reduceWarp(total, join), thread.lane == 0);
     });
@@ -56,7 +58,8 @@ void emitVirtualWarps(KernelBuilder &b, AggregateOp op) {
   BlockShape block = getBlockShape(op);
   launchWarps(b, "pull_hubs", chunks * channels, pullChunk, block);
 
-  Val bits = chooseLaneBits(b, op, program), lanes = b.typed(1, b.index) << bits;
+  Val bits = chooseLaneBits(b, op, program), lanes = b.typed(1, b.index)
+                                                     << bits;
   Val items = program.vertices * channels;
   Launch shape{"pull", ceilDiv(items << bits, block.threads), block};
   launch(b, shape, [&](const Thread &thread) {

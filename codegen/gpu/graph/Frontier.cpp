@@ -1,8 +1,9 @@
 //===- Frontier.cpp - The steps of a frontier on a GPU --------------------===//
 //
 // One atomic gives a vertex both its place in the queue and the number of edges
-// that precede its own. So a push needs no scan: it runs a thread for each edge,
-// which finds its vertex by bisection, and hubs are shared like all others.
+// that precede its own. So a push needs no scan: it runs a thread for each
+// edge, which finds its vertex by bisection, and hubs are shared like all
+// others.
 //
 //===----------------------------------------------------------------------===//
 
@@ -93,7 +94,8 @@ static Val claim(const Thread &thread, const Ptr &counter, const Val &wanted) {
 void GpuFrontier::enqueue(const Thread &thread, const Step &step,
                           const Found &found) {
   Val wanted = b.ifValue(
-      found.isNear, [&] { return rows.getDegree(found.vertex) + (kEdgeMask + 1); },
+      found.isNear,
+      [&] { return rows.getDegree(found.vertex) + (kEdgeMask + 1); },
       [] { return 0; });
   Val both = claim(thread, getCounter(kQueued), wanted);
   b.ifThen(found.isNear, [&] {
@@ -106,10 +108,12 @@ void GpuFrontier::enqueue(const Thread &thread, const Step &step,
 void GpuFrontier::pileUp(const Thread &thread, const Ptr &pile,
                          const Found &found) {
   b.ifThen(thread.anyLane(found.isFar), [&] {
-    Val position = claim(thread, getCounter(kOnPile), found.isFar.get().toIndex());
+    Val position =
+        claim(thread, getCounter(kOnPile), found.isFar.get().toIndex());
     pile.store(position, found.vertex, found.isFar);
-    Val least = thread.reduceWarp(select(found.isFar, found.key, getHighestKey()),
-                                  [](Val x, Val y) { return min(x, y); });
+    Val least =
+        thread.reduceWarp(select(found.isFar, found.key, getHighestKey()),
+                          [](Val x, Val y) { return min(x, y); });
     b.ifThen(thread.lane == 0,
              [&] { getCounter(kLeast).atomicMin(0, least.toIndex()); });
   });
@@ -118,15 +122,17 @@ void GpuFrontier::pileUp(const Thread &thread, const Ptr &pile,
 void GpuFrontier::collect(StringRef name, const Step &step, const Ptr &pile,
                           const Val &count,
                           function_ref<void(Val, Found &)> body) {
-  launch(b, {name, ceilDiv(count, block.threads), block}, [&](const Thread &thread) {
-    Found found{b.var(0, b.i32), b.var(0, relaxation.keyType), b.var(0, b.i1),
-                b.var(0, b.i1)};
-    Val position = thread.inGrid();
-    b.ifThen(position < count, [&] { body(position, found); });
-    b.ifThen(thread.anyLane(found.isNear), [&] { enqueue(thread, step, found); });
-    if (isByBuckets)
-      pileUp(thread, pile, found);
-  });
+  launch(b, {name, ceilDiv(count, block.threads), block},
+         [&](const Thread &thread) {
+           Found found{b.var(0, b.i32), b.var(0, relaxation.keyType),
+                       b.var(0, b.i1), b.var(0, b.i1)};
+           Val position = thread.inGrid();
+           b.ifThen(position < count, [&] { body(position, found); });
+           b.ifThen(thread.anyLane(found.isNear),
+                    [&] { enqueue(thread, step, found); });
+           if (isByBuckets)
+             pileUp(thread, pile, found);
+         });
 }
 
 void GpuFrontier::start(const Step &step) {
@@ -136,18 +142,20 @@ void GpuFrontier::start(const Step &step) {
     found.key = relaxation.getFirstKey(vertex);
     (isByBuckets ? found.isFar : found.isNear) = isActive;
     relaxation.keys.store(vertex, found.key);
-    marks.store(vertex, select(isActive, b.typed(isByBuckets ? kPiled : 0, b.i32),
-                               kUnmarked));
+    marks.store(
+        vertex,
+        select(isActive, b.typed(isByBuckets ? kPiled : 0, b.i32), kUnmarked));
   });
 }
 
 void GpuFrontier::split(const Step &step, const Val &floor) {
-  collect("split", step, step.queue, step.tally.piled, [&](Val position, Found &found) {
-    found.vertex = step.pile[position];
-    found.key = relaxation.keys[found.vertex];
-    found.isFar = found.key > step.limit;
-    found.isNear = (found.key >= floor) & !found.isFar;
-  });
+  collect("split", step, step.queue, step.tally.piled,
+          [&](Val position, Found &found) {
+            found.vertex = step.pile[position];
+            found.key = relaxation.keys[found.vertex];
+            found.isFar = found.key > step.limit;
+            found.isNear = (found.key >= floor) & !found.isFar;
+          });
 }
 
 void GpuFrontier::push(const Step &step) {
@@ -155,25 +163,27 @@ void GpuFrontier::push(const Step &step) {
     launchEach(b, "snapshot", step.tally.queued, [&](Val position) {
       snapshot.store(position, relaxation.keys[step.queue[position]]);
     });
-  collect("push", step, step.pile, step.tally.edges, [&](Val edge, Found &found) {
-    Ptr before = starts.row(step.number & 1);
-    Val position = bisect(before, step.tally.queued, edge);
-    Val source = step.queue[position];
-    Val entry = rows.getBegin(source) + (edge - before[position]);
-    Val target = rows.neighbors[entry];
-    Val own = isByRounds ? snapshot[position] : relaxation.keys.atomicLoad(source);
-    Val key = relaxation.send(own, entry, {}, source, target);
-    b.ifThen(key < relaxation.keys.atomicLoad(target), [&] {
-      relaxation.keys.atomicMin(target, key);
-      Val isNear = isByBuckets ? key <= step.limit : b.typed(1, b.i1);
-      Val mark = select(isNear, step.wave, kPiled);
-      Val isNew = marks.atomicMax(target, mark) < mark;
-      found.vertex = target;
-      found.key = key;
-      found.isNear = isNew & isNear;
-      found.isFar = isNew & !isNear;
-    });
-  });
+  collect("push", step, step.pile, step.tally.edges,
+          [&](Val edge, Found &found) {
+            Ptr before = starts.row(step.number & 1);
+            Val position = bisect(before, step.tally.queued, edge);
+            Val source = step.queue[position];
+            Val entry = rows.getBegin(source) + (edge - before[position]);
+            Val target = rows.neighbors[entry];
+            Val own = isByRounds ? snapshot[position]
+                                 : relaxation.keys.atomicLoad(source);
+            Val key = relaxation.send(own, entry, {}, source, target);
+            b.ifThen(key < relaxation.keys.atomicLoad(target), [&] {
+              relaxation.keys.atomicMin(target, key);
+              Val isNear = isByBuckets ? key <= step.limit : b.typed(1, b.i1);
+              Val mark = select(isNear, step.wave, kPiled);
+              Val isNew = marks.atomicMax(target, mark) < mark;
+              found.vertex = target;
+              found.key = key;
+              found.isNear = isNew & isNear;
+              found.isFar = isNew & !isNear;
+            });
+          });
 }
 
 void GpuFrontier::pull(const Step &step) {

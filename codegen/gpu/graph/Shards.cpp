@@ -1,13 +1,13 @@
 //===- Shards.cpp - CuSha's kernels ---------------------------------------===//
 //
-// Khorasani, Vora, Gupta and Bhuyan, HPDC 2014. Each entry of a shard has its own
-// copy of its source's value, so that every read of an edge is sequential.
+// Khorasani, Vora, Gupta and Bhuyan, HPDC 2014. Each entry of a shard has its
+// own copy of its source's value, so that every read of an edge is sequential.
 //
 //   publish  a block copies its range's values into that range's windows
 //   gather   a block combines its shard's messages in shared memory
 //
-// The paper does both in one launch, so a block sees some of its neighbours' new
-// values. Two launches keep the language's rounds, for any message.
+// The paper does both in one launch, so a block sees some of its neighbours'
+// new values. Two launches keep the language's rounds, for any message.
 //
 //===----------------------------------------------------------------------===//
 
@@ -25,7 +25,8 @@ class Shards {
 public:
   Shards(KernelBuilder &b, const Arranged &graph, BlockShape block);
 
-  void launchEach(StringRef name, function_ref<void(const Thread &)> body) const {
+  void launchEach(StringRef name,
+                  function_ref<void(const Thread &)> body) const {
     launch(b, {name, count, block}, body);
   }
   using Visit = function_ref<void(Val place, Val other)>;
@@ -78,7 +79,8 @@ void Shards::forVertices(const Thread &thread, Visit visit) const {
 static void forOwn(const Thread &thread, const Ptr &offsets,
                    KernelBuilder::LoopBody visit) {
   Val begin = offsets[thread.block], end = offsets[thread.block + 1];
-  begin.getBuilder().forRange(begin + thread.inBlock, end, thread.threads, visit);
+  begin.getBuilder().forRange(begin + thread.inBlock, end, thread.threads,
+                              visit);
 }
 
 void Shards::forIncoming(const Thread &thread, Visit visit) const {
@@ -91,28 +93,34 @@ void Shards::forOutgoing(const Thread &thread, Visit visit) const {
     return forOwn(thread, sourceOffsets, [&](Val position) {
       visit(sources[position].toIndex(), mapper[position].toUnsigned(b.index));
     });
-  Val first = windowOffsets[thread.block], last = windowOffsets[thread.block + 1];
-  b.forRange(first + thread.warp, last, thread.threads / kWarpSize, [&](Val window) {
-    Val begin = windowBounds[2 * window], end = windowBounds[2 * window + 1];
-    b.forRange(begin + thread.lane, end, kWarpSize,
-               [&](Val entry) { visit(sources[entry].toIndex(), entry); });
-  });
+  Val first = windowOffsets[thread.block],
+      last = windowOffsets[thread.block + 1];
+  b.forRange(
+      first + thread.warp, last, thread.threads / kWarpSize, [&](Val window) {
+        Val begin = windowBounds[2 * window],
+            end = windowBounds[2 * window + 1];
+        b.forRange(begin + thread.lane, end, kWarpSize,
+                   [&](Val entry) { visit(sources[entry].toIndex(), entry); });
+      });
 }
 
 void Shards::forReaders(const Thread &thread,
                         KernelBuilder::LoopBody visit) const {
-  forOwn(thread, windowOffsets, [&](Val window) { visit(windowShards[window]); });
+  forOwn(thread, windowOffsets,
+         [&](Val window) { visit(windowShards[window]); });
 }
 
 /// Copies the value of each vertex of the block's range to its entries.
 static void publish(const Shards &shards, const Thread &thread,
                     const Ptr &copies, function_ref<Val(Val)> getValue) {
   Ptr staged = thread.shared(copies.getElementType(), kMostVertices);
-  shards.forVertices(
-      thread, [&](Val place, Val vertex) { staged.store(place, getValue(vertex)); });
+  shards.forVertices(thread, [&](Val place, Val vertex) {
+    staged.store(place, getValue(vertex));
+  });
   thread.syncBlock();
-  shards.forOutgoing(
-      thread, [&](Val place, Val entry) { copies.store(entry, staged[place]); });
+  shards.forOutgoing(thread, [&](Val place, Val entry) {
+    copies.store(entry, staged[place]);
+  });
 }
 
 void cuda::emitShardedAggregate(KernelBuilder &b, AggregateOp op) {
@@ -136,8 +144,9 @@ void cuda::emitShardedAggregate(KernelBuilder &b, AggregateOp op) {
     };
     for (size_t array : llvm::seq(copies.size()))
       shards.launchEach("publish", [&](const Thread &thread) {
-        publish(shards, thread, copies[array],
-                [&](Val vertex) { return program.sent[array][getOffset(vertex)]; });
+        publish(shards, thread, copies[array], [&](Val vertex) {
+          return program.sent[array][getOffset(vertex)];
+        });
       });
     shards.launchEach("gather", [&](const Thread &thread) {
       Val nothing = encode(program.getNothing());
@@ -158,9 +167,9 @@ void cuda::emitShardedAggregate(KernelBuilder &b, AggregateOp op) {
       thread.syncBlock();
       shards.forVertices(thread, [&](Val place, Val vertex) {
         Val total = totals[place];
-        program.finish(
-            isSum ? total : fromSortKey(direction, total, program.totalType),
-            vertex, channel);
+        program.finish(isSum ? total
+                             : fromSortKey(direction, total, program.totalType),
+                       vertex, channel);
       });
     });
   });
@@ -173,7 +182,8 @@ void cuda::emitShardedRounds(Executor &executor, RelaxOp op) {
   Shards shards(b, relaxation.graph, getBlockShape(op));
   Ptr keys = relaxation.keys;
   Ptr keyCopies = allocate(b, relaxation.keyType, {shards.entries});
-  // Once a vertex has sent it goes on, since to repeat a message changes nothing.
+  // Once a vertex has sent it goes on, since to repeat a message changes
+  // nothing.
   Ptr sends = allocate(b, b.i1, {relaxation.vertices});
   Ptr sendsCopies = allocate(b, b.i1, {shards.entries});
   // The next round that needs each range's windows, each shard, and anything.
@@ -194,14 +204,18 @@ void cuda::emitShardedRounds(Executor &executor, RelaxOp op) {
   });
 
   auto refresh = [&](const Thread &thread, const Val &round) {
-    publish(shards, thread, keyCopies, [&](Val vertex) { return keys[vertex]; });
-    publish(shards, thread, sendsCopies, [&](Val vertex) { return sends[vertex]; });
-    shards.forReaders(thread, [&](Val shard) { dueIn.atomicStore(shard, round); });
+    publish(shards, thread, keyCopies,
+            [&](Val vertex) { return keys[vertex]; });
+    publish(shards, thread, sendsCopies,
+            [&](Val vertex) { return sends[vertex]; });
+    shards.forReaders(thread,
+                      [&](Val shard) { dueIn.atomicStore(shard, round); });
   };
   auto gather = [&](const Thread &thread, const Val &round) {
     Ptr best = thread.shared(relaxation.keyType, kMostVertices);
-    shards.forVertices(
-        thread, [&](Val place, Val vertex) { best.store(place, keys[vertex]); });
+    shards.forVertices(thread, [&](Val place, Val vertex) {
+      best.store(place, keys[vertex]);
+    });
     thread.syncBlock();
     shards.forIncoming(thread, [&](Val place, Val entry) {
       b.ifThen(sendsCopies[entry], [&] {

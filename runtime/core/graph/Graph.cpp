@@ -84,8 +84,9 @@ Graph::Graph(Graph &parent, bool isUndirected)
 }
 
 bool Graph::canConvertTo(TrigonWeights type) const {
-  return type == TRIGON_I64_WEIGHTS ? !hasFractionalWeight
-                                    : type != TRIGON_F32_WEIGHTS || !hasHugeWeight;
+  return type == TRIGON_I64_WEIGHTS
+             ? !hasFractionalWeight
+             : type != TRIGON_F32_WEIGHTS || !hasHugeWeight;
 }
 
 Graph &Graph::getReversed() {

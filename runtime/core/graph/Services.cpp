@@ -39,8 +39,9 @@ void trigon_graph_view(const TrigonGraph *held, TrigonGraphView *view) {
   Graph &graph = *held->graph;
   std::lock_guard lock(graph.mutex);
   const Adjacency &out = graph.getOut();
-  *view = {out.getVertices(),   out.neighbors.size(),      out.offsets.begin(),
-           out.neighbors.begin(), out.weights.bytes.begin(), out.weights.type};
+  *view = {out.getVertices(),         out.neighbors.size(),
+           out.offsets.begin(),       out.neighbors.begin(),
+           out.weights.bytes.begin(), out.weights.type};
   std::set<Part> parts;
   graph.collectParts(parts);
   for (const Part &part : parts)
@@ -140,23 +141,24 @@ void *trigon_rt_arrange(TrigonContext *context, void *graph, int64_t layout,
 }
 
 void *trigon_rt_part(TrigonContext *context, void *layout, int64_t number) {
-  return serve<GraphLayout>(context, layout, [&](Call &call,
-                                                 GraphLayout &layout) {
-    const Part &part = layout.parts[number];
-    Device *device = call.place.device.get();
-    if (!device)
-      return part->address();
-    // A simulated GPU is one context's own, so its copies end with the call.
-    bool isReal = context->report.signature->target == TargetKind::Cuda;
-    Buffer &kept = isReal ? layout.root->uploaded[{device->ordinal(), part}]
-                          : call.uploaded[part];
-    if (!kept.address()) {
-      Buffer copy = call.place.pool->allocate(part->size());
-      device->upload(copy.address(), part->address(), part->size());
-      // Another call may read it on another stream.
-      device->synchronize();
-      kept = std::move(copy);
-    }
-    return kept.address();
-  });
+  return serve<GraphLayout>(
+      context, layout, [&](Call &call, GraphLayout &layout) {
+        const Part &part = layout.parts[number];
+        Device *device = call.place.device.get();
+        if (!device)
+          return part->address();
+        // A simulated GPU is one context's own, so its copies end with the
+        // call.
+        bool isReal = context->report.signature->target == TargetKind::Cuda;
+        Buffer &kept = isReal ? layout.root->uploaded[{device->ordinal(), part}]
+                              : call.uploaded[part];
+        if (!kept.address()) {
+          Buffer copy = call.place.pool->allocate(part->size());
+          device->upload(copy.address(), part->address(), part->size());
+          // Another call may read it on another stream.
+          device->synchronize();
+          kept = std::move(copy);
+        }
+        return kept.address();
+      });
 }

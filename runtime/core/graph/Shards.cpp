@@ -59,7 +59,8 @@ void trigon::runtime::buildShards(Pool &pool, const Adjacency &out,
     std::ranges::sort(windows);
     for (int64_t position = out.offsets[first]; int32_t shard : windows) {
       if (!concatenates)
-        bounds.insert(bounds.end(), {next[shard], next[shard] + lengths[shard]});
+        bounds.insert(bounds.end(),
+                      {next[shard], next[shard] + lengths[shard]});
       nextInRange[shard] = position;
       position += std::exchange(lengths[shard], 0);
     }

@@ -1,7 +1,7 @@
 //===- Slices.cpp - Incoming edges, laid out for vectors ------------------===//
 //
-// This is SELL-C-sigma (Kreutzer, Hager, Wellein, Fehske and Bishop, 2014). In a
-// block the vertices are sorted by degree, and each 16 of them share a slice,
+// This is SELL-C-sigma (Kreutzer, Hager, Wellein, Fehske and Bishop, 2014). In
+// a block the vertices are sorted by degree, and each 16 of them share a slice,
 // which gives each a lane. A long row is a slice by itself.
 //
 //===----------------------------------------------------------------------===//
@@ -112,9 +112,9 @@ void trigon::runtime::buildSlices(Pool &pool, const Adjacency &in,
       if (in.getDegree(vertex) == 0)
         continue;
       int64_t place = slicing.places[vertex], lane = place - longRows;
-      int64_t position = lane < 0
-                             ? starts[place]
-                             : starts[longRows + (lane / lanes)] + (lane % lanes);
+      int64_t position =
+          lane < 0 ? starts[place]
+                   : starts[longRows + (lane / lanes)] + (lane % lanes);
       in.forEachEntry(vertex, vertex + 1, [&](int64_t, int64_t at) {
         int32_t source = in.neighbors[at];
         sources[position] = order.empty() ? source : numbers[source];

@@ -30,10 +30,10 @@ static bool isHeader(const Lines &lines) {
     auto isAny = [&](std::initializer_list<std::string_view> names) {
       return std::ranges::count(names, name) != 0;
     };
-    size_t place = isAny({"source", "src", "from"})                  ? 0
+    size_t place = isAny({"source", "src", "from"})                ? 0
                    : isAny({"target", "dst", "to", "destination"}) ? 1
-                   : name == "weight"                                ? 2
-                                                                     : field;
+                   : name == "weight"                              ? 2
+                                                                   : field;
     if (place != field || name.empty())
       lines.fail("expected the columns in the order source, target, weight");
   }
@@ -75,12 +75,13 @@ static void renumber(Edges &edges) {
 
 Edges formats::parseEdgeList(Lines &lines) {
   lines.detectSeparator();
-  if ((lines.size() == 0 || isHeader(lines)) && !lines.advanceToData(kCommentMarks))
+  if ((lines.size() == 0 || isHeader(lines)) &&
+      !lines.advanceToData(kCommentMarks))
     throw FormatError("there are no edges");
   size_t columns = std::max<size_t>(countColumns(lines), 2);
-  std::string form = lines.size() < 2
-                         ? "a source and a target"
-                         : std::to_string(columns) + " columns, as the first edge has";
+  std::string form = lines.size() < 2 ? "a source and a target"
+                                      : std::to_string(columns) +
+                                            " columns, as the first edge has";
   Edges edges;
   // Pages that are never written cost nothing.
   for (std::vector<int64_t> *ends : {&edges.sources, &edges.targets})
@@ -89,8 +90,10 @@ Edges formats::parseEdgeList(Lines &lines) {
     if (countColumns(lines) != columns)
       lines.failOnLine(form);
     constexpr std::string_view kWanted = "a vertex's id, from 0 to 2^64 - 1";
-    edges.sources.push_back(static_cast<int64_t>(lines.getUnsigned(0, kWanted)));
-    edges.targets.push_back(static_cast<int64_t>(lines.getUnsigned(1, kWanted)));
+    edges.sources.push_back(
+        static_cast<int64_t>(lines.getUnsigned(0, kWanted)));
+    edges.targets.push_back(
+        static_cast<int64_t>(lines.getUnsigned(1, kWanted)));
     if (columns > 2)
       edges.addWeight(lines, 2);
   } while (lines.advanceToData(kCommentMarks));

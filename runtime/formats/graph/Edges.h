@@ -15,7 +15,8 @@ struct Edges {
   /// Weights stay exact integers for as long as all are.
   void addWeight(const Lines &lines, size_t field);
   /// Reads how many vertices there are, and gives how many edges.
-  uint64_t readCounts(const Lines &lines, size_t verticesField, size_t edgesField);
+  uint64_t readCounts(const Lines &lines, size_t verticesField,
+                      size_t edgesField);
   TrigonEdges getView() const;
 
   int64_t vertices = 0;

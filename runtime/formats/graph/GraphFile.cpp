@@ -41,7 +41,8 @@ void Edges::addWeight(const Lines &lines, size_t field) {
 
 uint64_t Edges::readCounts(const Lines &lines, size_t verticesField,
                            size_t edgesField) {
-  uint64_t declared = lines.getUnsigned(verticesField, "the number of vertices");
+  uint64_t declared =
+      lines.getUnsigned(verticesField, "the number of vertices");
   if (declared > INT32_MAX)
     lines.failOnField(verticesField, "at most 2147483647 vertices");
   vertices = static_cast<int64_t>(declared);
@@ -52,8 +53,9 @@ uint64_t Edges::readCounts(const Lines &lines, size_t verticesField,
 }
 
 TrigonEdges Edges::getView() const {
-  TrigonEdges view{vertices, std::ssize(sources), sources.data(), targets.data(),
-                   nullptr,  TRIGON_NO_WEIGHTS,   isDirected};
+  TrigonEdges view{
+      vertices, std::ssize(sources), sources.data(), targets.data(),
+      nullptr,  TRIGON_NO_WEIGHTS,   isDirected};
   if (!reals.empty()) {
     view.weights = reals.data();
     view.weightType = TRIGON_F64_WEIGHTS;
@@ -74,13 +76,14 @@ static std::string getExtension(const std::string &path) {
 static Edges parse(const Bytes &file, const std::string &extension) {
   Lines lines(file);
   bool hasData = lines.advanceToData("");
-  if (hasData && (extension == ".mtx" ||
-                  toLower(lines[0]).ends_with("%matrixmarket")))
+  if (hasData &&
+      (extension == ".mtx" || toLower(lines[0]).ends_with("%matrixmarket")))
     return parseMatrixMarket(lines);
   while (hasData && (lines.startsWithAny("#%") || lines[0] == "c"))
     hasData = lines.advanceToData("");
   if (!hasData)
-    throw FormatError(file.empty() ? "the file is empty" : "there are no edges");
+    throw FormatError(file.empty() ? "the file is empty"
+                                   : "there are no edges");
   if (lines[0] == "p")
     return parseDimacs(lines);
   if (extension == ".graph" || extension == ".metis")

@@ -70,7 +70,8 @@ bool Lines::advanceToData(std::string_view commentMarks) {
 void Lines::detectSeparator() {
   // After a number and a space, a comma is a decimal one.
   size_t at = line.find_first_of(",;");
-  if (at == std::string_view::npos || (size() > 2 && isNumber(0) && isNumber(1)))
+  if (at == std::string_view::npos ||
+      (size() > 2 && isNumber(0) && isNumber(1)))
     return;
   separator = line[at];
   split(line);
@@ -89,7 +90,8 @@ static std::string quote(std::string_view text) {
 
 void Lines::failOnField(size_t field, std::string_view wanted) const {
   bool hasComma = fields[field].find(',') != std::string_view::npos;
-  fail("expected " + std::string(wanted) + ", but found " + quote(fields[field]) +
+  fail("expected " + std::string(wanted) + ", but found " +
+       quote(fields[field]) +
        (hasComma ? "; numbers have a decimal point, and no commas" : ""));
 }
 

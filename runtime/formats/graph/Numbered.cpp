@@ -46,11 +46,13 @@ static void appendNegated(std::vector<T> &weights) {
 
 Edges formats::parseMatrixMarket(Lines &lines) {
   if (lines.size() != 5)
-    lines.failOnLine("the banner '%%MatrixMarket matrix coordinate FIELD SYMMETRY'");
+    lines.failOnLine(
+        "the banner '%%MatrixMarket matrix coordinate FIELD SYMMETRY'");
   readKeyword(lines, 1, {"matrix"});
   readKeyword(lines, 2, {"coordinate"});
   bool hasWeights =
-      readKeyword(lines, 3, {"real", "double", "integer", "pattern"}) != "pattern";
+      readKeyword(lines, 3, {"real", "double", "integer", "pattern"}) !=
+      "pattern";
   std::string symmetry =
       readKeyword(lines, 4, {"general", "symmetric", "skew-symmetric"});
   if (!lines.advanceToData("%") || lines.size() != 3)
@@ -158,7 +160,8 @@ static uint64_t countFields(Lines lines) {
   return fields;
 }
 
-/// Reads each vertex's line, less its first fields, and gives the lines' numbers.
+/// Reads each vertex's line, less its first fields, and gives the lines'
+/// numbers.
 static std::vector<int64_t> readNeighbors(Lines lines, uint64_t skipped,
                                           bool hasWeights, Edges &edges) {
   std::vector<int64_t> lineOf;
@@ -167,7 +170,8 @@ static std::vector<int64_t> readNeighbors(Lines lines, uint64_t skipped,
       continue;
     if (lines.size() < skipped || (hasWeights && (lines.size() - skipped) % 2))
       lines.failOnLine("the fields that the header's format promises");
-    for (size_t field = skipped; field < lines.size(); field += 1 + hasWeights) {
+    for (size_t field = skipped; field < lines.size();
+         field += 1 + hasWeights) {
       edges.sources.push_back(std::ssize(lineOf));
       edges.targets.push_back(edges.getVertex(lines, field));
       if (hasWeights)
@@ -199,12 +203,13 @@ Edges formats::parseMetis(Lines &lines) {
   bool isGaps = format == 100 && countFields(lines) == count;
   skipped += isGaps ? 0 : format / 100;
 
-  std::vector<int64_t> lineOf = readNeighbors(lines, skipped, hasWeights, edges);
+  std::vector<int64_t> lineOf =
+      readNeighbors(lines, skipped, hasWeights, edges);
   if (isGaps)
     return edges;
   foldMirror(edges, lineOf);
   if (edges.sources.size() != count)
-    lines.fail("the header has " + std::to_string(count) + " edges, but the file " +
-               std::to_string(edges.sources.size()));
+    lines.fail("the header has " + std::to_string(count) +
+               " edges, but the file " + std::to_string(edges.sources.size()));
   return edges;
 }
