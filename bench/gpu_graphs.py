@@ -67,8 +67,8 @@ def run_variants(
 def count_in_simulator(settings: Settings) -> None:
     scale = 8 if settings.quick else 13
     note = (
-        f"R-MAT {scale}, with 8 edges a vertex each way. A cell has the share of the sectors' bytes "
-        "that were asked for, the active lanes, and the sectors. These are counts, not speed."
+        f"R-MAT {scale}, with 8 edges a vertex each way. A cell has the share of the sectors' "
+        "bytes that were asked for, the active lanes, and the sectors. These are counts, not speed."
     )
     variants = _WIDTHS | _LAYOUTS
     programs = Table(settings, "CuSha in the simulator", note, ["Program", *variants])

@@ -18,6 +18,7 @@ from .harness import Job, Settings, Table, format_seconds, race
 
 DAMPING, STEPS = 0.85, 20
 _SOURCES = 4
+_PEERS = ("SciPy", "NetworKit", "igraph")
 _WORKS = ("BFS", "Shortest paths", "Components", "PageRank")
 
 
@@ -120,8 +121,7 @@ def run_traversals(settings: Settings) -> None:
         "Graphs",
         f"The mean of {_SOURCES} sources, or {STEPS} steps of PageRank. The first call also builds "
         "the layout. Memory is that of the graph and its layout, over that of plain CSR.",
-        ["Graph", "Vertices; edges", "Work", "Trigon", "SciPy", "NetworKit", "igraph", "Ratio"]
-        + ["First call", "Memory"],
+        ["Graph", "Vertices; edges", "Work", "Trigon", *_PEERS, "Ratio", "First call", "Memory"],
     )
     program = trigon.compile("graph", threads=settings.threads)
     for name, make in graph_inputs.networks(settings).items():

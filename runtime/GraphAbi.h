@@ -56,7 +56,7 @@ typedef enum TrigonGraphPart {
   /// i64: where the entries of each vertex, slice or shard start, and their
   /// end.
   TRIGON_OFFSETS,
-  /// i32: each entry's other end; -1 pads a slice.
+  /// i32: each entry's other end. The sign bit alone pads a slice.
   TRIGON_NEIGHBORS,
   TRIGON_WEIGHTS,
 
@@ -67,6 +67,10 @@ typedef enum TrigonGraphPart {
   /// number
   /// of vertices. The sign bit says that there are other sources.
   TRIGON_LEADERS,
+  /// `links`, i32: each vertex's first and second target, or else itself. The
+  /// second's sign bit says that it has other edges, in or out.
+  TRIGON_FIRST_LINKS,
+  TRIGON_SECOND_LINKS,
   /// `in`, i32: the vertex that has all entries of a chunk, or -1.
   TRIGON_HUBS,
 

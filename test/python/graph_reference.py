@@ -63,7 +63,7 @@ def aggregate(g, state, message, combine):
     for index in np.ndindex(state.shape):
         incoming = g.targets == index[0]
         pairs = zip(g.sources[incoming], g.weights[incoming], strict=True)
-        sent = np.array([message(state[s, *index[1:]], state[index], w) for s, w in pairs], dtype)
+        sent = np.array([message(state[s][index[1:]], state[index], w) for s, w in pairs], dtype)
         nothing = worst(dtype, combine is BUILTINS["max"])
         results[index] = (
             combine(sent) if is_sum else pairwise(combine).reduce(sent, initial=nothing)

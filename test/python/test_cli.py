@@ -263,12 +263,12 @@ def test_names_and_docstrings_cannot_break_the_header(trigon, tmp_path, build_di
 
 @needs_ptxas
 def test_emits_ptx_and_cubin(trigon, tmp_path):
-    trigon("build", "knn", "--emit", "ptx", "--gpu", "sm_90", "-o", "knn.ptx")
-    ptx = (tmp_path / "knn.ptx").read_text()
+    trigon("build", "bfs", "--emit", "ptx", "--gpu", "sm_90", "-o", "bfs.ptx")
+    ptx = (tmp_path / "bfs.ptx").read_text()
     assert ptx.count(".target sm_90") == 1 and ".entry" in ptx
-    execute("ptxas", "--gpu-name", "sm_90", "knn.ptx", "-o", "mine.cubin")
-    trigon("build", "knn", "--emit", "cubin", "-o", "knn.cubin")
-    assert (tmp_path / "knn.cubin").read_bytes().startswith(b"\x7fELF")
+    execute("ptxas", "--gpu-name", "sm_90", "bfs.ptx", "-o", "mine.cubin")
+    trigon("build", "bfs", "--emit", "cubin", "-o", "bfs.cubin")
+    assert (tmp_path / "bfs.cubin").read_bytes().startswith(b"\x7fELF")
 
 
 @pytest.mark.parametrize(("kind", "tool"), [("cubin", "ptxas"), ("shared", "cc")])

@@ -52,14 +52,8 @@ def test_accesses_are_coalesced():
     assert totals.last_report["global_sectors"] < 1.25 * 3 * x.nbytes / 32
 
 
-# Other types change little but how a coordinate is loaded, so the functions that need the most
-# registers stand for the rest.
-SPECIALIZATIONS = [
-    ("programs/search.tg", "f32"),
-    *[(function, "f64") for function in ["knn_filtered", "knn_cosine"]],
-    *[("knn_filtered", each) for each in ["f16", "bf16", "i8", "u8", "i32"]],
-    ("knn_cosine", "i64"),
-]
+# Those that need the most registers stand for the rest; `./dev bench ptxas` assembles them all.
+SPECIALIZATIONS = [("knn_filtered", "f16"), ("knn_cosine", "f64"), ("radius_search", "f32")]
 
 
 @needs_ptxas

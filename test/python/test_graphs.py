@@ -211,7 +211,7 @@ def test_a_graph_keeps_its_layouts_and_is_shared():
     g, expected = model.compiled(), MODEL.bfs(model, 1)
     before = g.nbytes
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
-        for hops in pool.map(lambda _: compiled.bfs(g, 1), range(8)):
+        for hops in pool.map(compiled.bfs, [g] * 8, [1] * 8):
             np.testing.assert_array_equal(hops, expected)
     after = g.nbytes
     bound = compiled.bfs.bind(g=g)

@@ -22,7 +22,7 @@ static void renumberSenders(Executor &executor, Aggregation &program) {
     Ptr copy = executor.temporary(array.getElementType(), {senders}).data;
     executor.forVectors(
         "renumber", senders, [&](Val first, const Activity &some) {
-          copy.store(first, array[order.load(first, some.lanes)], some.mask);
+          copy.store(first, loadEach(array, order + first, some.lanes), some.mask);
         });
     array = {select(senders > 0, copy.getAddress(), array.getAddress()),
              array.getElementType()};
@@ -43,11 +43,11 @@ static void pullSlices(Executor &executor, Aggregation &program) {
     Var total = b.var(program.getNothing(kLanes));
     b.forRange(
         slices.getBegin(slice), slices.getEnd(slice), kLanes, [&](Val entry) {
-          Val sources = slices.neighbors.load(entry, kLanes);
-          Activity some{kLanes, sources >= 0};
-          Val message =
-              program.send(Aggregation::read(program.sent, sources, some),
-                           targets, entry, some, /*isAcross=*/true);
+          Activity some{kLanes, slices.neighbors.load(entry, kLanes) >= 0};
+Evaluator::Arguments sources;
+for (const Ptr &array : program.sent)
+  sources.push_back(loadEach(array, slices.neighbors + entry, kLanes));
+Val message = program.send(sources, targets, entry, some, /*isAcross=*/true);
           total = select(some.mask, program.join(total, message), total);
         });
     return total.get();

@@ -191,11 +191,12 @@ void CpuFrontier::split(const Step &step, const Val &floor) {
 /// Keeps the messages that beat their targets' values.
 void CpuFrontier::filter(Batch &batch) {
   Var kept = b.var(0);
+  batch.targets.store(batch.count, b.typed(0, b.i32).spread(kLanes));
   b.forRange(0, batch.count, kLanes, [&](Val first) {
     Val mask = b.firstLanes(batch.count - first, kLanes);
     Val targets = batch.targets.load(first, kLanes);
     Val keys = batch.keys.load(first, kLanes);
-    Val wins = mask & (keys < relaxation.keys.load(targets, kLanes, mask));
+    Val wins = mask & (keys < loadEach(relaxation.keys, batch.targets + first, kLanes));
     storeCompressed(cpu, batch.targets + kept, targets, wins);
     storeCompressed(cpu, batch.keys + kept, keys, wins);
     kept += countLanes(wins);

@@ -139,6 +139,21 @@ static Part findLeaders(Pool &pool, const Adjacency &in, const Adjacency &out) {
   return leaders;
 }
 
+static void findFirstLinks(Pool &pool, const Adjacency &in, const Adjacency &out,
+                           GraphLayout &layout) {
+  int64_t vertices = out.getVertices();
+  Column<int32_t> first(pool, vertices), second(pool, vertices);
+  for (int32_t vertex = 0; vertex < vertices; ++vertex) {
+    int64_t degree = out.getDegree(vertex);
+    const int32_t *targets = out.neighbors.begin() + out.offsets[vertex];
+    bool hasOthers = degree > 2 || (&in != &out && in.getDegree(vertex) > 0);
+    first[vertex] = degree > 0 ? targets[0] : vertex;
+    second[vertex] = (degree > 1 ? targets[1] : vertex) | (hasOthers ? INT32_MIN : 0);
+  }
+  layout.parts[TRIGON_FIRST_LINKS] = first;
+  layout.parts[TRIGON_SECOND_LINKS] = second;
+}
+
 static Part findHubs(Pool &pool, const Adjacency &in) {
   constexpr int64_t chunk = TRIGON_CHUNK_ENTRIES;
   Column<int32_t> hubs(pool, in.neighbors.size() / chunk, -1);
@@ -177,6 +192,8 @@ GraphLayout Graph::build(TrigonGraphLayout kind, TrigonWeights weights,
     parts[TRIGON_IN_NEIGHBORS] = getIn().neighbors;
     if (kind == TRIGON_BOTH_LAYOUT)
       parts[TRIGON_LEADERS] = findLeaders(*pool, getIn(), getOut());
+    else
+      findFirstLinks(*pool, getIn(), getOut(), layout);
     break;
   case TRIGON_SLICES_LAYOUT:
     buildSlices(*pool, getIn().withWeights(*pool, weights), getOut(), layout);

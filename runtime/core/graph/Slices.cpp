@@ -100,7 +100,7 @@ void trigon::runtime::buildSlices(Pool &pool, const Adjacency &in,
     numbers[vertex] = number++;
 
   Slicing slicing(pool, in);
-  Column<int32_t> sources(pool, slicing.offsets.back(), -1);
+  Column<int32_t> sources(pool, slicing.offsets.back(), INT32_MIN);
   Weights weights(pool, in.weights.type, sources.size());
   std::ranges::fill(weights.bytes, 0);
   int64_t blocks = (std::ssize(slicing.blocks) / 3) - 1;
