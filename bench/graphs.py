@@ -14,7 +14,7 @@ import trigon
 
 from . import graph_inputs, inputs
 from .graph_inputs import Network
-from .harness import Job, Settings, Table, format_seconds, race
+from .harness import Job, Settings, Table, format_seconds, race, steady_clock
 
 DAMPING, STEPS = 0.85, 20
 _SOURCES = 4
@@ -44,6 +44,8 @@ class Peers:
         self.plain = networkit.GraphFromCoo((edges.data, ends), **options)
         self.weighted = networkit.GraphFromCoo((edges.data, ends), weighted=True, **options)
         self.igraph = igraph.Graph(edges=np.c_[ends], **options)
+        # It remembers that a graph is connected, and would then not look again.
+        self.igraph.add_vertices(1)
         self.igraph.es["weight"] = edges.data
         self.incoming = (self.matrix.T != 0).astype(np.float32).tocsr()
         self.degrees = np.diff(self.matrix.indptr).astype(np.float32)
@@ -146,7 +148,7 @@ def run_traversals(settings: Settings) -> None:
                 jobs = {key: partial(from_each, job, sources) for key, job in jobs.items()}
             own, *others = (
                 timing.seconds / (_SOURCES if given else 1)
-                for timing in race(jobs, settings.runs).values()
+                for timing in race(jobs, settings.runs, steady_clock).values()
             )
             table.add(
                 name,

@@ -82,6 +82,16 @@ def wall_clock(job: Job) -> Timing:
     return Timing(time.perf_counter() - start, result)
 
 
+def steady_clock(job: Job) -> Timing:
+    """The mean of as many runs as fill a pause, since the first after it finds cold caches."""
+    timings = [wall_clock(job)]
+    while sum(each.seconds for each in timings) < _PAUSE_SECONDS:
+        start = time.perf_counter()
+        result = job()
+        timings.append(Timing(time.perf_counter() - start, result))
+    return Timing(float(np.mean([each.seconds for each in timings])), timings[-1].result)
+
+
 def race(
     jobs: Mapping[str, Job], runs: int, clock: Callable[[Job], Timing] = wall_clock
 ) -> dict[str, Timing]:

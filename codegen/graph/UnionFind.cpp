@@ -2,8 +2,8 @@
 //
 // This is Afforest (Sutton, Ben-Nun and Barak, 2018). Two edges of each vertex
 // already join most of the giant component. Its vertices can then be skipped,
-// since an edge that leaves it is seen from the other end. On a CPU, vectors find
-// the few vertices that have anything to do.
+// since an edge that leaves it is seen from the other end. On a CPU, vectors
+// find the few vertices that have anything to do.
 //
 //===----------------------------------------------------------------------===//
 
@@ -28,11 +28,14 @@ public:
   Val findRoot(const Val &vertex) const;
   /// Hangs the vertices from `first` on below their roots, and gives those.
   Val flatten(const Val &first, const Activity &some) const;
-  Val getParents(const Val &vertices) const { return readShared(parents, vertices); }
+  Val getParents(const Val &vertices) const {
+    return readShared(parents, vertices);
+  }
   void link(const Val &vertex, const Val &neighbor) const;
 
   static Val readShared(const Ptr &array, const Val &positions) {
-    return positions.isVector() ? array[positions] : array.atomicLoad(positions);
+    return positions.isVector() ? array[positions]
+                                : array.atomicLoad(positions);
   }
 
   const Ptr parents;
@@ -48,7 +51,8 @@ static void forEachLane(const Val &first, const Activity &some, const Val &mask,
   KernelBuilder &b = first.getBuilder();
   if (some.lanes == 1)
     return b.ifThen(mask, [&] { visit(first); });
-  b.forEachBit(maskBits(mask & some.mask), [&](Val lane) { visit(first + lane); });
+  b.forEachBit(maskBits(mask & some.mask),
+               [&](Val lane) { visit(first + lane); });
 }
 
 /// Each vertex on the way moves up to its grandparent.
@@ -84,15 +88,16 @@ Val Forest::flatten(const Val &first, const Activity &some) const {
 void Forest::link(const Val &vertex, const Val &neighbor) const {
   Var one = b.var(vertex.to(b.i32)), other = b.var(neighbor);
   Var isLinked = b.var(0, b.i1);
-  b.whileLoop([&] { return !isLinked; },
-              [&] {
-                one = findRoot(one);
-                other = findRoot(other);
-                Val high = max(one, other), low = min(one, other);
-                isLinked = b.ifValue(
-                    high == low, [&] { return b.typed(1, b.i1); },
-                    [&] { return parents.compareAndSwap(high, high, low) == high; });
-              });
+  b.whileLoop(
+      [&] { return !isLinked; },
+      [&] {
+        one = findRoot(one);
+        other = findRoot(other);
+        Val high = max(one, other), low = min(one, other);
+        isLinked = b.ifValue(
+            high == low, [&] { return b.typed(1, b.i1); },
+            [&] { return parents.compareAndSwap(high, high, low) == high; });
+      });
 }
 
 /// The root that most sampled edges end under, if there is one (Boyer and
@@ -121,18 +126,21 @@ static void linkAll(Executor &executor, const Arranged &graph,
       parent = min(link.load(first, some.lanes) & INT32_MAX, parent);
     forest.parents.store(first, parent, some.mask);
   });
-  executor.forVectors("flatten", vertices, [&](Val first, const Activity &some) {
-    forest.flatten(first, some);
-  });
-  executor.forVectors("link_first", vertices, [&](Val first, const Activity &some) {
-    for (const Ptr &link : links) {
-      Val others = forest.getParents(link.load(first, some.lanes) & INT32_MAX);
-      Val isApart = forest.getParents(others) != forest.flatten(first, some);
-      forEachLane(first, some, isApart, [&](Val vertex) {
-        forest.link(vertex, link[vertex] & INT32_MAX);
+  executor.forVectors(
+      "flatten", vertices,
+      [&](Val first, const Activity &some) { forest.flatten(first, some); });
+  executor.forVectors(
+      "link_first", vertices, [&](Val first, const Activity &some) {
+        for (const Ptr &link : links) {
+          Val others =
+              forest.getParents(link.load(first, some.lanes) & INT32_MAX);
+          Val isApart =
+              forest.getParents(others) != forest.flatten(first, some);
+          forEachLane(first, some, isApart, [&](Val vertex) {
+            forest.link(vertex, link[vertex] & INT32_MAX);
+          });
+        }
       });
-    }
-  });
 
   EdgeRows out = graph.getRows(), in = graph.getReverseRows();
   Val edges = graph.getFact(TRIGON_EDGES);
@@ -141,18 +149,21 @@ static void linkAll(Executor &executor, const Arranged &graph,
   executor.forEach("elect", min(vertices, 1), kVotes, [&](Val) {
     giant.store(0, electGiant(b, forest, out.neighbors, edges));
   });
-  executor.forVectors("link_rest", vertices, [&](Val first, const Activity &some) {
-    Val isOutside = forest.flatten(first, some) != forest.findRoot(giant[0]);
-    Val hasOthers = links[1].load(first, some.lanes) < 0;
-    forEachLane(first, some, isOutside & hasOthers, [&](Val vertex) {
-      auto linkRow = [&](const EdgeRows &rows, int64_t skipped) {
-        b.forRange(rows.getBegin(vertex) + skipped, rows.getEnd(vertex),
-                   [&](Val entry) { forest.link(vertex, rows.neighbors[entry]); });
-      };
-      linkRow(out, kFirstLinks);
-      b.ifThen(!isSymmetric, [&] { linkRow(in, 0); });
-    });
-  });
+  executor.forVectors(
+      "link_rest", vertices, [&](Val first, const Activity &some) {
+        Val isOutside =
+            forest.flatten(first, some) != forest.findRoot(giant[0]);
+        Val hasOthers = links[1].load(first, some.lanes) < 0;
+        forEachLane(first, some, isOutside & hasOthers, [&](Val vertex) {
+          auto linkRow = [&](const EdgeRows &rows, int64_t skipped) {
+            b.forRange(
+                rows.getBegin(vertex) + skipped, rows.getEnd(vertex),
+                [&](Val entry) { forest.link(vertex, rows.neighbors[entry]); });
+          };
+          linkRow(out, kFirstLinks);
+          b.ifThen(!isSymmetric, [&] { linkRow(in, 0); });
+        });
+      });
 }
 
 void trigon::emitUnionFind(Executor &executor, RelaxOp op) {
@@ -163,19 +174,24 @@ void trigon::emitUnionFind(Executor &executor, RelaxOp op) {
 
   Ptr best = executor.temporary(relaxation.keyType, {vertices}).data;
   Ptr roots = relaxation.keys;
-  executor.forVectors("copy_keys", vertices, [&](Val first, const Activity &some) {
-    best.store(first, relaxation.getFirstKey(first, some), some.mask);
-  });
-  executor.forVectors("find_best", vertices, [&](Val first, const Activity &some) {
-    Val root = forest.flatten(first, some);
-    roots.store(first, root.to(relaxation.keyType), some.mask);
-    Val wins = relaxation.getFirstKey(first, some) < Forest::readShared(best, root);
-    forEachLane(first, some, wins, [&](Val vertex) {
-      best.atomicMin(roots[vertex], relaxation.getFirstKey(vertex));
-    });
-  });
-  executor.forVectors("share_best", vertices, [&](Val first, const Activity &some) {
-    Val root = roots.load(first, some.lanes, some.mask);
-    relaxation.values.store(first, relaxation.getValue(best[root]), some.mask);
-  });
+  executor.forVectors(
+      "copy_keys", vertices, [&](Val first, const Activity &some) {
+        best.store(first, relaxation.getFirstKey(first, some), some.mask);
+      });
+  executor.forVectors(
+      "find_best", vertices, [&](Val first, const Activity &some) {
+        Val root = forest.flatten(first, some);
+        roots.store(first, root.to(relaxation.keyType), some.mask);
+        Val wins = relaxation.getFirstKey(first, some) <
+                   Forest::readShared(best, root);
+        forEachLane(first, some, wins, [&](Val vertex) {
+          best.atomicMin(roots[vertex], relaxation.getFirstKey(vertex));
+        });
+      });
+  executor.forVectors("share_best", vertices,
+                      [&](Val first, const Activity &some) {
+                        Val root = roots.load(first, some.lanes, some.mask);
+                        relaxation.values.store(
+                            first, relaxation.getValue(best[root]), some.mask);
+                      });
 }

@@ -64,7 +64,8 @@ def test_agrees_with_the_reference(target, name):
 
 
 def test_every_standard_function_is_covered():
-    assert set(vars(reference.load(STANDARD))) <= set(ARGUMENTS)
+    """test_graphs.py has `dbscan`."""
+    assert set(vars(reference.load(STANDARD))) <= {*ARGUMENTS, "dbscan"}
 
 
 def test_outlier_factor_is_pruned():

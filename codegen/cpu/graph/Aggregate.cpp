@@ -13,6 +13,8 @@ using namespace trigon::cpu;
 
 static_assert(kLanes == TRIGON_SLICE_LANES, "a slice is a vector wide");
 
+constexpr int64_t kEntriesAhead = 512;
+
 /// Copies what is sent into the order of the layout's sources, if it has one.
 static void renumberSenders(Executor &executor, Aggregation &program) {
   KernelBuilder &b = executor.getBuilder();
@@ -22,7 +24,8 @@ static void renumberSenders(Executor &executor, Aggregation &program) {
     Ptr copy = executor.temporary(array.getElementType(), {senders}).data;
     executor.forVectors(
         "renumber", senders, [&](Val first, const Activity &some) {
-          copy.store(first, loadEach(array, order + first, some.lanes), some.mask);
+          copy.store(first, loadEach(array, order + first, some.lanes),
+                     some.mask);
         });
     array = {select(senders > 0, copy.getAddress(), array.getAddress()),
              array.getElementType()};
@@ -44,10 +47,15 @@ static void pullSlices(Executor &executor, Aggregation &program) {
     b.forRange(
         slices.getBegin(slice), slices.getEnd(slice), kLanes, [&](Val entry) {
           Activity some{kLanes, slices.neighbors.load(entry, kLanes) >= 0};
-Evaluator::Arguments sources;
-for (const Ptr &array : program.sent)
-  sources.push_back(loadEach(array, slices.neighbors + entry, kLanes));
-Val message = program.send(sources, targets, entry, some, /*isAcross=*/true);
+          for (const Ptr &array : {slices.neighbors, slices.weights})
+            if (!array.isNull())
+              array.prefetch(entry + kEntriesAhead, /*level=*/2);
+          Evaluator::Arguments sources;
+          for (const Ptr &array : program.sent)
+            sources.push_back(
+                loadEach(array, slices.neighbors + entry, kLanes));
+          Val message =
+              program.send(sources, targets, entry, some, /*isAcross=*/true);
           total = select(some.mask, program.join(total, message), total);
         });
     return total.get();

@@ -20,11 +20,13 @@ using namespace trigon::cpu;
 constexpr int64_t kEdgeLanes = 8;
 /// The messages that are filtered together.
 constexpr int64_t kBatch = 512;
-/// A wave of fewer edges is not shared, and then needs no atomics.
-constexpr int64_t kTaskEdges = 2048;
+/// Smaller tasks lose more by atomics, and by lines that move between the
+/// cores, than they gain.
+constexpr int64_t kTaskEdges = 8192;
 /// The vertices of a task that reads a few words of each.
 constexpr int64_t kTaskVertices = 4096;
-constexpr int64_t kVerticesAhead = 8;
+/// How far down a list, and down a row, memory is prefetched.
+constexpr int64_t kVerticesAhead = 8, kEdgesAhead = 128;
 
 namespace {
 class CpuFrontier final : public Frontier {
@@ -66,6 +68,8 @@ private:
   void enqueue(const Step &step, const Found &near);
   void pileUp(const Ptr &pile, const Found &far, const Val &least);
 
+  void prefetchEntries(const Val &entry, ArrayRef<int64_t> distances,
+                       int level = 1);
   void filter(Batch &batch);
   void commit(const Step &step, const Batch &batch, const Ptr &spare,
               const Val &isShared);
@@ -134,6 +138,7 @@ void CpuFrontier::enqueue(const Step &step, const Found &near) {
   b.forRange(0, near.count, [&](Val position) {
     Val vertex = near.list[position];
     total += rows.getDegree(vertex);
+    prefetchEntries(rows.getBegin(vertex), {0, kEdgeLanes - 1}, /*level=*/2);
   });
   getCounter(kEdges).atomicAdd(0, total);
 }
@@ -188,6 +193,14 @@ void CpuFrontier::split(const Step &step, const Val &floor) {
 // Pushing
 //===----------------------------------------------------------------------===//
 
+void CpuFrontier::prefetchEntries(const Val &entry, ArrayRef<int64_t> distances,
+                                  int level) {
+  for (const Ptr &array : {rows.neighbors, rows.weights})
+    if (!array.isNull())
+      for (int64_t distance : distances)
+        (array + entry).prefetch(distance, level);
+}
+
 /// Keeps the messages that beat their targets' values.
 void CpuFrontier::filter(Batch &batch) {
   Var kept = b.var(0);
@@ -196,7 +209,8 @@ void CpuFrontier::filter(Batch &batch) {
     Val mask = b.firstLanes(batch.count - first, kLanes);
     Val targets = batch.targets.load(first, kLanes);
     Val keys = batch.keys.load(first, kLanes);
-    Val wins = mask & (keys < loadEach(relaxation.keys, batch.targets + first, kLanes));
+    Val wins = mask & (keys < loadEach(relaxation.keys, batch.targets + first,
+                                       kLanes));
     storeCompressed(cpu, batch.targets + kept, targets, wins);
     storeCompressed(cpu, batch.keys + kept, keys, wins);
     kept += countLanes(wins);
@@ -208,6 +222,12 @@ void CpuFrontier::commit(const Step &step, const Batch &batch, const Ptr &spare,
                          const Val &isShared) {
   Found near{batch.targets, b.var(0)}, far{spare, b.var(0)};
   Var least = b.var(getHighestKey(), relaxation.keyType);
+  b.forRange(0, batch.count, [&](Val position) {
+    Val vertex = batch.targets[position];
+    rows.offsets.prefetch(vertex);
+    if (!isByLevels)
+      marks.prefetch(vertex);
+  });
   auto commitAll = [&](bool isAtomic) {
     auto update = [&](const Ptr &slot, const Val &value, bool takesLess) {
       if (isAtomic)
@@ -261,9 +281,7 @@ void CpuFrontier::push(const Step &step) {
     auto expand = [&] {
       Val ahead = rows.getBegin(getVertex(position + kVerticesAhead));
       rows.offsets.prefetch(getVertex(position + 2 * kVerticesAhead));
-      rows.neighbors.prefetch(ahead);
-      if (!rows.weights.isNull())
-        rows.weights.prefetch(ahead);
+      prefetchEntries(ahead, {0, kLanes, 2 * kLanes});
 
       Val vertex = step.queue[position];
       Val key =
@@ -273,6 +291,7 @@ void CpuFrontier::push(const Step &step) {
       b.forRange(0, taken, kEdgeLanes, [&](Val edge) {
         Activity some{kEdgeLanes, b.firstLanes(taken - edge, kEdgeLanes)};
         Val targets = rows.neighbors.load(begin + edge, kEdgeLanes);
+        prefetchEntries(begin + edge, kEdgesAhead);
         batch.targets.store(batch.count + edge, targets);
         batch.keys.store(
             batch.count + edge,

@@ -8,12 +8,12 @@
 
 namespace trigon::cpu {
 
-/// The elements of `array` at the `i32`s at `indices`, less their sign bits. One
-/// load for each lane is faster than a gather on AMD's processors, and on those
-/// of Intel that have the microcode against Downfall.
+/// The elements of `array` at the `i32`s at `indices`, less their sign bits. A
+/// load for each lane is as fast as a gather on Zen 5, or a tenth faster.
 inline Val loadEach(const Ptr &array, const Ptr &indices, int64_t lanes) {
   KernelBuilder &b = array.getAddress().getBuilder();
-  Val elements = b.typed(0, KernelBuilder::lanesOf(array.getElementType(), lanes));
+  Val elements =
+      b.typed(0, KernelBuilder::lanesOf(array.getElementType(), lanes));
   for (int64_t lane : llvm::seq(lanes))
     elements = elements.withLane(lane, array[indices[lane] & INT32_MAX]);
   return elements;

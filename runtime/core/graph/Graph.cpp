@@ -139,8 +139,8 @@ static Part findLeaders(Pool &pool, const Adjacency &in, const Adjacency &out) {
   return leaders;
 }
 
-static void findFirstLinks(Pool &pool, const Adjacency &in, const Adjacency &out,
-                           GraphLayout &layout) {
+static void findFirstLinks(Pool &pool, const Adjacency &in,
+                           const Adjacency &out, GraphLayout &layout) {
   int64_t vertices = out.getVertices();
   Column<int32_t> first(pool, vertices), second(pool, vertices);
   for (int32_t vertex = 0; vertex < vertices; ++vertex) {
@@ -148,7 +148,8 @@ static void findFirstLinks(Pool &pool, const Adjacency &in, const Adjacency &out
     const int32_t *targets = out.neighbors.begin() + out.offsets[vertex];
     bool hasOthers = degree > 2 || (&in != &out && in.getDegree(vertex) > 0);
     first[vertex] = degree > 0 ? targets[0] : vertex;
-    second[vertex] = (degree > 1 ? targets[1] : vertex) | (hasOthers ? INT32_MIN : 0);
+    second[vertex] =
+        (degree > 1 ? targets[1] : vertex) | (hasOthers ? INT32_MIN : 0);
   }
   layout.parts[TRIGON_FIRST_LINKS] = first;
   layout.parts[TRIGON_SECOND_LINKS] = second;
