@@ -19,6 +19,7 @@ from .harness import (
     format_seconds,
     race,
     report_of,
+    steady_clock,
 )
 
 STEPS = 25
@@ -109,7 +110,7 @@ def run_speed(settings: Settings) -> None:
     table = Table(
         settings,
         f"k-means, {STEPS} steps",
-        "From the same random rows. Lloyd and Elkan are scikit-learn's, and each peer runs once. "
+        "From the same random rows. Lloyd and Elkan are scikit-learn's. "
         "`quantized` carries no bounds. Inertia is ours over that of the fastest peer.",
         ["Input", "n x d", "k", "Trigon", *peers, "Ratio", "Target", *details],
     )
@@ -120,13 +121,16 @@ def run_speed(settings: Settings) -> None:
         start = draw_start(points, k)
         for function in kmeans, anew:
             function(points, start, 4)  # Compiles the units that these sizes need.
-        ours = race({"ours": partial(kmeans, points, start, STEPS)}, settings.runs)["ours"]
+        job = partial(kmeans, points, start, STEPS)
+        ours = race({"ours": job}, settings.runs, steady_clock)["ours"]
         jobs: dict[str, Job] = {
             peer: partial(run, points, start, STEPS)
             for peer, run in peers.items()
             if peer != "Elkan" or len(points) * k <= _MOST_ELKAN_PAIRS
         }
-        theirs = race(jobs | {"anew": partial(anew, points, start, STEPS)}, 1)
+        theirs = race(
+            jobs | {"anew": partial(anew, points, start, STEPS)}, settings.runs, steady_clock
+        )
         unbounded = theirs.pop("anew")
         check_same_bits(name, ours.result, unbounded.result)
         best, report = min(theirs.values(), key=lambda each: each.seconds), report_of(kmeans)

@@ -118,7 +118,9 @@ void CpuExecutor::forEachLabelled(const Array &labels, const Range &rows,
 
 void CpuExecutor::addRow(const Ptr &total, const Ptr &terms, const Val &width,
                          bool subtracts) {
+  constexpr int64_t kTermsAhead = 512;
   auto add = [&](Val at, int64_t lanes) {
+    terms.prefetch(at + kTermsAhead, /*level=*/2);
     Val term = terms.load(at, lanes).to(total.getElementType());
     Val sum = total.load(at, lanes);
     total.store(at, subtracts ? sum - term : sum + term);

@@ -255,23 +255,18 @@ static Object emitSegmentIds(const Call &call) {
   Value total = isTrusted ? ir.measure(within.getIndices(), 0)
                           : countEntries(ir, offsets, rows);
 
-  // Bisects for the last row that starts at or before the entry.
-  Object result = ir.map(total, Element::I64, [&](ValueRange at) {
-    Value entry = ir.fromIndex(at[0]);
-    if (!isTrusted)
-      entry = ir.add(entry, ir.read(offsets, ir.index(0)));
-    auto isWide = [&](ValueRange range) {
-      return ir.less(ir.add(range[0], 1), range[1]);
-    };
-    auto halve = [&](ValueRange range) -> Emitter::Values {
-      Value middle = ir.binary<arith::ShRUIOp>(ir.add(range[0], range[1]), 1);
-      Value isBefore = ir.atMost(ir.read(offsets, middle), entry);
-      return {ir.select(isBefore, middle, range[0]),
-              ir.select(isBefore, range[1], middle)};
-    };
-    return ir.fromIndex(
-        ir.repeatWhile({ir.index(0), rows}, isWide, halve).front());
+  // An entry's row is the number of rows that have ended before it.
+  Object ends = ir.map(rows, Element::I64, [&](ValueRange at) {
+    Value end = ir.read(offsets, ir.add(at[0], 1));
+    return ir.pure<arith::SubIOp>(end, ir.read(offsets, ir.index(0)));
   });
+  Value init = ir.empty(total, Element::I64);
+  Value ending =
+      ir.create<HistogramOp>(init.getType(), ends.value, init).getResult(0);
+  Object result(
+      ir.create<ScanOp>(init.getType(), ending, ir.empty(total, Element::I64))
+          .getResult(0),
+      Element::I64, total);
   result.bound = rows;
   return result;
 }

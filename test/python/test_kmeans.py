@@ -85,8 +85,8 @@ def check_following(name, target, queries, points, label, **options):
     assert_same_bits(compiled(name, target, "carried", **options)(queries, path), expected, label)
 
 
-# Boxes; groups of one panel; and rows that are long enough for a bound on each point.
-SHAPES = [(100, 40, 3), (60, 40, 7), (24, 20, 34)]
+# Boxes; groups of one panel; rows that are long enough for a bound on each point; few points.
+SHAPES = [(100, 40, 3), (60, 40, 7), (24, 20, 34), (50, 6, 9)]
 # Several blocks of queries, and groups of several panels.
 LARGE_SHAPES = [(700, 70, 2), (600, 75, 7), (30, 600, 5), (130, 37, 64)]
 SIMULATED_CLOUDS = ["ruler", "duplicates", "offset 1e4", "uneven rows", "NaN and infinity"]
@@ -103,7 +103,15 @@ def test_hostile_moves(target, name):
 
 
 def test_distances_in_f64_and_odd_sizes(target):
-    for shape in (260, 9, 4), (33, 1, 5), (1, 3, 1), (20, 5, 0), (2, 1030, 5), (9, 17, 70):
+    for shape in (
+        (260, 9, 4),
+        (33, 1, 5),
+        (40, 7, 5),
+        (1, 3, 1),
+        (20, 5, 0),
+        (2, 1030, 5),
+        (9, 17, 70),
+    ):
         rows = cloud("NaN and infinity" if shape[2] == 70 else "lattice", *shape, np.float64)
         check_following("distances_by_l2", target, *rows, f"{shape}")
 

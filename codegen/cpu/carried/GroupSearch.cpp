@@ -30,6 +30,8 @@ using namespace trigon::cpu;
 
 /// The reach of a slot that has no query. Every lower bound is beyond it.
 constexpr double kNoReach = -1;
+/// The formula on this many points costs less than finding out which to skip.
+constexpr int64_t kFewPoints = 8;
 /// How far down a list its queries are prefetched.
 constexpr int64_t kRowsAhead = 2, kBytesAhead = 1024;
 
@@ -76,6 +78,8 @@ private:
   void frame(const Val &slot);
   void seed();
   void loosen(const Val &hasMoved);
+  void prefetchAhead(const Val &number, const Val &count);
+  void measureAll();
   void tighten();
   void visitGroup(const Val &group);
   void multiply(const Ptr &slots, const Val &count, const Val &panel);
@@ -148,6 +152,7 @@ void GroupSearch::emit() {
         b.ifThen(!isKnown, [&] { seed(); });
         loosen(isKnown);
         b.ifThen(state.singleCount != 0, [&] { filterBySingles(isKnown); });
+        b.ifThen(state.columns <= kFewPoints, [&] { measureAll(); });
         tighten();
         b.forRange(0, state.groups, [&](Val group) { visitGroup(group); });
         *visited = select(isKnown, *visited, rows * state.columns);
@@ -339,20 +344,70 @@ void GroupSearch::loosen(const Val &hasMoved) {
   });
 }
 
-void GroupSearch::tighten() {
-  Val count = listInDoubt(floors);
+void GroupSearch::prefetchAhead(const Val &number, const Val &count) {
   Val rowBytes =
       search.dimensions * getStorageBytes(search.queries.getElementType());
   Val rowsAhead =
       max(kBytesAhead / max(rowBytes, TRIGON_ALIGNMENT), kRowsAhead);
-  b.forRange(0, count, [&](Val number) {
-    Val later = listed[min(number + rowsAhead, count - 1)].toIndex();
-    Ptr ahead = search.queries.row(firstRow + later).as(b.i8);
-    // A row need not start on a cache line.
-    ahead.prefetch(rowBytes - 1, 2);
-    b.forRange(0, rowBytes, TRIGON_ALIGNMENT,
-               [&](Val offset) { ahead.prefetch(offset, 2); });
+  Val later = listed[min(number + rowsAhead, count - 1)].toIndex();
+  Ptr ahead = search.queries.row(firstRow + later).as(b.i8);
+  // A row need not start on a cache line.
+  ahead.prefetch(rowBytes - 1, 2);
+  b.forRange(0, rowBytes, TRIGON_ALIGNMENT,
+             [&](Val offset) { ahead.prefetch(offset, 2); });
+}
 
+/// Settles the doubts about few points, which are one group.
+void GroupSearch::measureAll() {
+  constexpr int64_t kTogether = 4;
+  Ptr table = b.local(search.distanceType, kFewPoints * kLanes);
+  Val count = listInDoubt(floors), last = state.columns - 1;
+  *visited += count * state.columns;
+  *scored += count * state.columns;
+  b.forRange(0, count, kLanes, [&](Val first) {
+    b.forRange(first, min(first + kLanes, count), [&](Val number) {
+      prefetchAhead(number, count);
+      Val row = firstRow + listed[number].toIndex();
+      b.forRange(0, state.columns, kTogether, [&](Val column) {
+        SmallVector<std::pair<Val, Val>> pairs;
+        for (int64_t next : llvm::seq(kTogether))
+          pairs.emplace_back(row,
+                             state.members[min(column + next, last)].toIndex());
+        for (auto [next, distance] : llvm::enumerate(search.measure(pairs)))
+          table.store((column + next) * kLanes + (number - first), distance);
+      });
+    });
+
+    Var least = b.var(table.load(0, kLanes)),
+        owner = b.var(0, b.lanesOf(b.i32, kLanes));
+    Var column = b.var(state.members[0].spread(kLanes));
+    Var second = b.var(
+        getWorst(b, Direction::Smallest, search.distanceType).spread(kLanes));
+    b.forRange(1, state.columns, [&](Val place) {
+      Candidate rival{table.load(place * kLanes, kLanes), state.members[place]};
+      Val wins = isBetter(Direction::Smallest, rival, {least, column});
+      second = combine(Combiner::Min, second, select(wins, least, rival.value));
+      least = select(wins, rival.value, least);
+      column = select(wins, rival.index, column);
+      owner = select(wins, place.to(b.i32), owner);
+    });
+    // Only a query that the bounds cover has a positive one.
+    Val slots = listed.load(first, kLanes),
+        isPresent = b.firstLanes(count - first, kLanes);
+    Val isCovered = floors.load(slots, kLanes, isPresent) > 0;
+    nearest.store(slots, owner, isCovered);
+    uppers.store(slots, bound.getUpper(least), isCovered);
+    lowers.store(slots, bound.getLower(second, b.typed(0, floats)), isCovered);
+    reaches.store(slots, kNoReach, isCovered);
+    if (!options.getIndicesOnly())
+      distances.store(slots, least, isCovered);
+  });
+}
+
+void GroupSearch::tighten() {
+  Val count = listInDoubt(floors);
+  b.forRange(0, count, [&](Val number) {
+    prefetchAhead(number, count);
     Val slot = listed[number].toIndex(), floor = floors[slot];
     setNearest(slot, measure(slot, nearest[slot].toIndex()));
     Var isInDoubt = b.var(!(floor > reaches[slot]));
@@ -497,7 +552,8 @@ void GroupSearch::report(const Ptr &values, const Ptr &indices) {
     if (!options.getIndicesOnly())
       values.store(slot, distances.load(slot, kLanes), isPresent);
   });
-  state.counts.atomicAdd(0, *visited);
+  // For few points no other variant is faster, so the bounds never rest.
+  state.counts.atomicAdd(0, select(state.columns <= kFewPoints, 0, *visited));
   search.countVisited(*visited);
   search.countScored(*scored);
 }
