@@ -141,6 +141,20 @@ def test_views_and_graphs_from_arrays(target):
     assert compiled.views(empty)[0] == len(compiled.built([], [], [], 0)[0]) == 0
 
 
+@pytest.mark.parametrize("cpu", ["x86-64", "haswell"])
+def test_other_processors(cpu):
+    compiled = trigon.compile(SOURCE, cpu=cpu)
+    *_, g = shapes()
+    for name in ("bfs", "routes"):
+        agrees(compiled, name, g, 0)
+    agrees(compiled, "components", g)
+
+
+def test_narrow_types_and_unusual_messages(target):
+    *_, g, _ = shapes()
+    agrees(program(target), "unusual", g, whole_numbers(g.vertices, low=0))
+
+
 def test_dbscan(target):
     points = whole_numbers((300, 2), low=0, high=40)
     agrees(program(target), "dbscan", points, 2.1, 4)

@@ -19,25 +19,45 @@ static size_t countColumns(const Lines &lines) {
   return lines.size();
 }
 
-/// Tells whether this line names the columns, and fails if it names them in an
-/// order that would be misread.
+namespace {
+struct Columns {
+  size_t source = 0, target = 1;
+  std::optional<size_t> weight;
+};
+} // namespace
+
 static bool isHeader(const Lines &lines) {
   for (size_t field = 0; field < lines.size(); ++field)
     if (lines.isNumber(field))
       return false;
+  return true;
+}
+
+/// Columns are known by their names, or else by their order.
+static Columns readHeader(const Lines &lines) {
+  std::vector<size_t> unnamed;
+  std::optional<size_t> source, target, weight;
   for (size_t field = 0; field < lines.size(); ++field) {
     std::string name = toLower(lines[field]);
-    auto isAny = [&](std::initializer_list<std::string_view> names) {
-      return std::ranges::count(names, name) != 0;
-    };
-    size_t place = isAny({"source", "src", "from"})                ? 0
-                   : isAny({"target", "dst", "to", "destination"}) ? 1
-                   : name == "weight"                              ? 2
-                                                                   : field;
-    if (place != field || name.empty())
-      lines.fail("expected the columns in the order source, target, weight");
+    if (name == "source" || name == "src" || name == "from")
+      source = field;
+    else if (name == "target" || name == "dst" || name == "to")
+      target = field;
+    else if (name == "weight")
+      weight = field;
+    // pandas writes its index under an empty name.
+    else if (!name.empty())
+      unnamed.push_back(field);
   }
-  return true;
+  auto next = unnamed.begin();
+  for (std::optional<size_t> *column : {&source, &target})
+    if (!*column && next != unnamed.end())
+      *column = *next++;
+  if (!source || !target)
+    lines.failOnLine("a header with a source and a target");
+  // Before the ends, an unknown column is more likely an edge's number.
+  next = std::upper_bound(next, unnamed.end(), std::max(*source, *target));
+  return {*source, *target, weight || next == unnamed.end() ? weight : *next};
 }
 
 /// Replaces each id by its rank among those that occur.
@@ -75,27 +95,32 @@ static void renumber(Edges &edges) {
 
 Edges formats::parseEdgeList(Lines &lines) {
   lines.detectSeparator();
-  if ((lines.size() == 0 || isHeader(lines)) &&
-      !lines.advanceToData(kCommentMarks))
-    throw FormatError("there are no edges");
-  size_t columns = std::max<size_t>(countColumns(lines), 2);
-  std::string form = lines.size() < 2 ? "a source and a target"
-                                      : std::to_string(columns) +
-                                            " columns, as the first edge has";
+  Columns columns;
+  if (isHeader(lines)) {
+    columns = readHeader(lines);
+    if (!lines.advanceToData(kCommentMarks))
+      throw FormatError("there are no edges");
+  } else if (countColumns(lines) > 2) {
+    columns.weight = 2;
+  }
+  size_t needed = 1 + std::max({columns.source, columns.target,
+                                columns.weight.value_or(0)});
+  size_t count = std::max(countColumns(lines), needed);
   Edges edges;
   // Pages that are never written cost nothing.
   for (std::vector<int64_t> *ends : {&edges.sources, &edges.targets})
     ends->reserve(lines.getBytesLeft() / 8);
+  auto getId = [&](size_t field) {
+    return static_cast<int64_t>(
+        lines.getUnsigned(field, "a vertex's id, from 0 to 2^64 - 1"));
+  };
   do {
-    if (countColumns(lines) != columns)
-      lines.failOnLine(form);
-    constexpr std::string_view kWanted = "a vertex's id, from 0 to 2^64 - 1";
-    edges.sources.push_back(
-        static_cast<int64_t>(lines.getUnsigned(0, kWanted)));
-    edges.targets.push_back(
-        static_cast<int64_t>(lines.getUnsigned(1, kWanted)));
-    if (columns > 2)
-      edges.addWeight(lines, 2);
+    if (countColumns(lines) != count)
+      lines.failOnLine(std::to_string(count) + " columns for each edge");
+    edges.sources.push_back(getId(columns.source));
+    edges.targets.push_back(getId(columns.target));
+    if (columns.weight)
+      edges.addWeight(lines, *columns.weight);
   } while (lines.advanceToData(kCommentMarks));
   renumber(edges);
   return edges;
