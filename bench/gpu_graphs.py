@@ -123,8 +123,7 @@ def run(settings: Settings) -> None:
         f"{_STEPS} steps, beside cuSPARSE by way of PyTorch. Target: 1.3x.",
         ["Graph", "Vertices; edges", "cuSPARSE", *variants, "Ratio"],
     )
-    makers = {"R-MAT 22": partial(graph_inputs.rmat, 10 if settings.quick else 22)}
-    for name, make in (makers | graph_inputs.networks(settings)).items():
+    for name, make in graph_inputs.networks(settings).items():
         if not table.wants(name):
             continue
         network = make()

@@ -87,7 +87,7 @@ def list_files(settings: Settings) -> list[Path]:
 def networks(settings: Settings) -> dict[str, Callable[[], Network]]:
     makers: dict[str, Callable[[], Network]] = {
         f"R-MAT {scale}": partial(rmat, scale // 2 if settings.quick else scale)
-        for scale in (18, 20)
+        for scale in (18, 20, 22)
     }
     makers["Grid"] = partial(grid, settings.size(1000))
     return makers | {

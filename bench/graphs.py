@@ -18,6 +18,8 @@ from .harness import Job, Settings, Table, format_seconds, race, steady_clock
 
 DAMPING, STEPS = 0.85, 20
 _SOURCES = 4
+# Beyond this igraph takes minutes, and gigabytes of Python objects.
+_MOST_IGRAPH_EDGES = 20_000_000
 _PEERS = ("SciPy", "NetworKit", "igraph")
 _WORKS = ("BFS", "Shortest paths", "Components", "PageRank")
 
@@ -43,10 +45,12 @@ class Peers:
         options = {"n": count, "directed": self.is_directed}
         self.plain = networkit.GraphFromCoo((edges.data, ends), **options)
         self.weighted = networkit.GraphFromCoo((edges.data, ends), weighted=True, **options)
-        self.igraph = igraph.Graph(edges=np.c_[ends], **options)
+        self.has_igraph = edges.nnz <= _MOST_IGRAPH_EDGES
+        kept = slice(None if self.has_igraph else 0)
+        self.igraph = igraph.Graph(edges=np.c_[ends][kept], **options)
         # It remembers that a graph is connected, and would then not look again.
         self.igraph.add_vertices(1)
-        self.igraph.es["weight"] = edges.data
+        self.igraph.es["weight"] = edges.data[kept]
         self.incoming = (self.matrix.T != 0).astype(np.float32).tocsr()
         self.degrees = np.diff(self.matrix.indptr).astype(np.float32)
 
@@ -144,6 +148,8 @@ def run_traversals(settings: Settings) -> None:
                 raise SystemExit(f"{name}, {work}: Trigon's answer is wrong")
 
             jobs: dict[str, Job] = {"Trigon": ours, **peers.list_jobs(work)}
+            if not peers.has_igraph:
+                del jobs["igraph"]
             if given:
                 jobs = {key: partial(from_each, job, sources) for key, job in jobs.items()}
             own, *others = (
@@ -156,6 +162,7 @@ def run_traversals(settings: Settings) -> None:
                 work,
                 f"**{format_seconds(own)}**",
                 *map(format_seconds, others),
+                *([] if peers.has_igraph else [""]),
                 f"**{min(others) / own:.1f}x**",
                 format_seconds(first_seconds),
                 f"{graph.nbytes / plain_bytes:.1f}",
