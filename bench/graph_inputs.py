@@ -76,8 +76,9 @@ def from_file(path: Path) -> Network:
     sources, targets, weights = graph.edge_list()
     if (weights != 1).any():
         return Network.of(sources, targets, graph.vertices, True, weights)
-    pairs = (np.sort(a * graph.vertices + b) for a, b in ((sources, targets), (targets, sources)))
-    return Network.of(sources, targets, graph.vertices, not np.array_equal(*pairs))
+    count = graph.vertices
+    forward, backward = np.sort(sources * count + targets), np.sort(targets * count + sources)
+    return Network.of(sources, targets, count, not np.array_equal(forward, backward))
 
 
 def list_files(settings: Settings) -> list[Path]:

@@ -147,7 +147,7 @@ def run_traversals(settings: Settings) -> None:
             if not peers.agrees(work, found, sources[0]):
                 raise SystemExit(f"{name}, {work}: Trigon's answer is wrong")
 
-            jobs: dict[str, Job] = {"Trigon": ours, **peers.list_jobs(work)}
+            jobs = {"Trigon": ours, **peers.list_jobs(work)}
             if not peers.has_igraph:
                 del jobs["igraph"]
             if given:

@@ -35,7 +35,7 @@ def _as_column(name: str, values: ArrayLike, kinds: str) -> NDArray[Any]:
         raise Error(f"{array.max()}, among the {name}, is out of range for i64")
     real = np.float32 if array.itemsize <= 4 else np.float64
     is_real = array.dtype.kind == "f" and "f" in kinds
-    return np.require(array, real if is_real else np.int64, "CA")
+    return np.require(array, real if is_real else np.int64, ["C", "A"])
 
 
 class Graph:
