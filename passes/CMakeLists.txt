@@ -8,6 +8,7 @@ trigon_library(TrigonPasses
   Normalize.cpp
   OutlineVariants.cpp
   Passes.cpp
+  PlanForest.cpp
   PlanSelect.cpp
   Scalar.cpp
   SelectRule.cpp

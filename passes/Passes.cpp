@@ -21,6 +21,7 @@ void buildPlanningPasses(OpPassManager &pm,
       {.gpu = forGpu, .without = llvm::to_vector(without)}));
   pm.addPass(createCarrySumsPass());
   pm.addPass(createCarryBoundsPass({forGpu}));
+  pm.addPass(createPlanForestPass({.gpu = forGpu}));
   pm.addPass(createPlanTraversalPass({.gpu = forGpu}));
   pm.addPass(createSharePreparationPass());
   pm.addPass(createPlanSelectPass(options));

@@ -161,6 +161,19 @@ def PlanTraversalPass : Trigon_Pass<"plan-traversal"> {
   ];
 }
 
+def PlanForestPass : Trigon_Pass<"plan-forest"> {
+  let summary = "Offers each prediction in every strategy of the target";
+  let description = [{
+    Each variant lays the forest out, and has a kernel for each kind of model, of
+    which only the one that runs is compiled. `trigon.advise` picks the variant.
+  }];
+  let options = [
+    GpuOption<"plan for a GPU">,
+    TechniqueOption<"nodes", "on a GPU, put each node's likelier child first">,
+    TechniqueOption<"trees", "on a GPU, put similar trees side by side">,
+  ];
+}
+
 def PlanSelectPass : Trigon_Pass<"plan-select"> {
   let summary = "Offers each selection and sort in every method that fits it";
   let description = [{

@@ -14,7 +14,7 @@ if(SKBUILD)
     TrigonRuntime TrigonSimulator
     RUNTIME COMPONENT Wheel LIBRARY DESTINATION . COMPONENT Wheel)
   install(FILES ../runtime/Abi.h ../runtime/Graph.h ../runtime/GraphAbi.h
-    ../runtime/Runtime.h
+    ../runtime/Forest.h ../runtime/ForestAbi.h ../runtime/Runtime.h
     DESTINATION include/trigon/runtime COMPONENT Wheel)
   add_custom_target(Wheel
     DEPENDS trigon${TRIGON_INSTALLED_SUFFIX} Trigon${TRIGON_INSTALLED_SUFFIX})

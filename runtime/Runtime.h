@@ -38,7 +38,7 @@ enum {
   TRIGON_INT = 0,
   TRIGON_UINT = 1,
   TRIGON_FLOAT = 2,
-  /// A graph; see Graph.h.
+  /// A graph if it has 64 bits, and a forest if 32; see Graph.h and Forest.h.
   TRIGON_HANDLE = 3,
   TRIGON_BFLOAT = 4,
   TRIGON_BOOL = 6,
@@ -86,7 +86,7 @@ typedef struct TrigonPrepared TrigonPrepared;
 ///               "declined": {"quantized": "the reason"}}]}
 ///
 /// A value without "shape" is a scalar, or with "graph" a graph whose weights
-/// have that type. "returns" is a result's number, or a possibly nested list of
+/// have that type. The "type" of a forest is "forest". "returns" is a result's number, or a possibly nested list of
 /// them for a tuple.
 ///
 /// A function that was split by binding "takes" what its binder "makes": words

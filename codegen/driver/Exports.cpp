@@ -154,6 +154,7 @@ static std::string listResults(const trigon::PlannedFunction &function) {
 void trigon::printHeader(raw_ostream &os, ArrayRef<Export> exports) {
   os << "/* Written by `trigon build`. Link with the library beside this file, "
         "and with\n * -lTrigonRuntime. */\n\n"
+        "#include \"trigon/runtime/Forest.h\"\n"
         "#include \"trigon/runtime/Graph.h\"\n"
         "#include \"trigon/runtime/Runtime.h\"\n\n"
         "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n";

@@ -2,6 +2,7 @@
 
 #include "trigon/codegen/driver/Plan.h"
 #include "trigon/codegen/driver/Errors.h"
+#include "trigon/dialect/ir/ForestOps.h"
 #include "trigon/dialect/ir/GraphOps.h"
 #include "trigon/passes/preparation/Marks.h"
 
@@ -71,6 +72,8 @@ struct Slot {
 
   /// Empty if the language has no such type.
   StringRef getElementName() const {
+    if (auto forest = dyn_cast<ForestType>(type); forest && !forest.isLaidOut())
+      return "forest";
     Type element = getElementTypeOrSelf(type);
     if (auto graph = dyn_cast<DigraphType>(type); graph && !graph.isArranged())
       element = graph.getWeights();
@@ -169,7 +172,7 @@ LogicalResult trigon::verifySignature(func::FuncOp function) {
              << type << "; expected a scalar or a ranked tensor of "
              << "f16, bf16, f32, f64, i1, i8, i32 or i64";
   if (llvm::any_of(function.getResultTypes(), isHandle))
-    return function.emitError("cannot return a graph");
+    return function.emitError("cannot return a graph or a forest");
   if (!describeReturns(function))
     return function.emitError("expected '")
            << signature::kReturns << "' to hold numbers of results";

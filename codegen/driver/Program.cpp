@@ -193,9 +193,6 @@ Error Program::check(StringRef name) {
         firstReport = report;
       return false;
     });
-    // What is only reserved does not keep the other functions from running.
-    if (!isRight && name.empty() && syntax->isUnsupported(entry.name))
-      continue;
     if (!isRight && !llvm::is_contained(reports, firstReport))
       reports.push_back(firstReport);
   }

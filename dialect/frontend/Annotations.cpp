@@ -28,9 +28,10 @@ std::optional<Element> resolveElement(Emitter &ir, Location at,
   if (type.isGraph())
     return resolveWeights(ir, at, type);
   std::optional<Element> element = parseElement(type.element);
-  if (type.isHandle())
-    ir.refuse(at, type.element);
-  else if (!element)
+  // A forest has no elements, so any type serves.
+  if (type.isForest() && type.extents.empty())
+    return Element::F32;
+  if (!element)
     ir.error(at) << "expected an element type (f16, bf16, f32, f64, i8, u8, "
                     "i32, i64, int or bool), but found '"
                  << type.element << "'";
@@ -55,6 +56,8 @@ Object Bindings::match(const ast::Type &type, Object object,
   std::optional<Element> element;
   if (!type.isVariable() && !(element = resolveElement(ir, ir.location, type)))
     return {};
+  if (type.isForest())
+    return object.is(Object::Kind::Forest) ? object : mismatch();
   if (type.isGraph())
     return object.is(Object::Kind::Graph) && object.element == element
                ? object

@@ -89,7 +89,8 @@ struct Type {
 
   bool isTuple() const { return element.empty(); }
   bool isGraph() const { return element == "graph"; }
-  bool isHandle() const { return isGraph() || element == "forest"; }
+  bool isForest() const { return element == "forest"; }
+  bool isHandle() const { return isGraph() || isForest(); }
   bool isVariable() const { return !isTuple() && element.upper() == element; }
 };
 

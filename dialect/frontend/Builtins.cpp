@@ -52,7 +52,7 @@ Object Call::getAs(size_t i, Element element) const {
 }
 
 static auto getFunctions() {
-  return llvm::concat<const Builtin>(getArrayBuiltins(), getGraphBuiltins(),
+  return llvm::concat<const Builtin>(getArrayBuiltins(), getForestBuiltins(), getGraphBuiltins(),
                                      getReductionBuiltins(),
                                      getSearchBuiltins());
 }
@@ -93,10 +93,6 @@ std::vector<StringRef> getBuiltinNames() {
   for (Metric metric : getMetrics())
     names.push_back(stringifyEnum(metric));
   return names;
-}
-
-bool isUnsupported(StringRef name) {
-  return llvm::is_contained<StringRef>({"forest", "predict", "leaves"}, name);
 }
 
 } // namespace trigon::frontend

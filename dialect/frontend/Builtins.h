@@ -46,9 +46,13 @@ struct Builtin {
 };
 
 llvm::ArrayRef<Builtin> getArrayBuiltins();
+llvm::ArrayRef<Builtin> getForestBuiltins();
 llvm::ArrayRef<Builtin> getGraphBuiltins();
 llvm::ArrayRef<Builtin> getReductionBuiltins();
 llvm::ArrayRef<Builtin> getSearchBuiltins();
+
+mlir::Type getForestType(Emitter &ir);
+Object getForestAttribute(Emitter &ir, const Object &forest, llvm::StringRef name);
 
 mlir::Type getGraphType(Emitter &ir, Element weights);
 /// A property or a view, such as `g.vertices`.
@@ -58,8 +62,6 @@ Object getGraphAttribute(Emitter &ir, const Object &graph,
 /// The function, type, metric or constant of that name; else Missing.
 Object lookUpBuiltin(Emitter &ir, llvm::StringRef name);
 std::vector<llvm::StringRef> getBuiltinNames();
-/// Whether the name is reserved for a built-in that cannot be compiled.
-bool isUnsupported(llvm::StringRef name);
 
 } // namespace trigon::frontend
 

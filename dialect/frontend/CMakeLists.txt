@@ -9,6 +9,7 @@ trigon_library(TrigonFrontend
   Division.cpp
   Emitter.cpp
   Expressions.cpp
+  ForestBuiltins.cpp
   Frontend.cpp
   GraphBuiltins.cpp
   Indexing.cpp

@@ -85,8 +85,8 @@ static void checkPattern(Emitter &ir, const Object &pattern, StringRef name) {
   if (pattern.isArray() && !pattern.value)
     ir.expectHost("passing the array in " + name +
                   " through a loop or an 'if'");
-  if (pattern.is(Kind::Graph) && !pattern.value)
-    ir.expectHost("passing the graph in " + name +
+  if (pattern.isHandle() && !pattern.value)
+    ir.expectHost("passing " + name +
                   " through a loop or an 'if'");
   for (const Object &item : pattern.items)
     checkPattern(ir, item, name);
@@ -110,10 +110,10 @@ static void flatten(Emitter &ir, const Object &pattern, Object object,
     flatten(ir, item, isMissing ? object : object.items[i], values);
   if (!pattern.existsAtRunTime() || pattern.value)
     return;
-  if (pattern.is(Kind::Graph))
-    return values.push_back(
-        isMissing ? ir.create<AbsentOp>(getGraphType(ir, pattern.element))
-                  : object.value);
+  if (pattern.isHandle()) {
+    Type type = pattern.is(Kind::Graph) ? getGraphType(ir, pattern.element) : getForestType(ir);
+    return values.push_back(isMissing ? ir.create<AbsentOp>(type) : object.value);
+  }
   if (pattern.isScalar()) {
     if (object.isLiteral)
       object = adopt(ir, object, pattern.element);

@@ -32,11 +32,6 @@ InFlightDiagnostic Emitter::error(Location at) {
   return diagnostic;
 }
 
-InFlightDiagnostic Emitter::refuse(Location at, StringRef name) {
-  refused |= !failed;
-  return error(at) << "'" << name << "' is not supported yet";
-}
-
 bool Emitter::expect(const Object &object, Wanted wanted, const Twine &role) {
   if (object && wanted.accepts(object))
     return true;

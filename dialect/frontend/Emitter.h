@@ -45,9 +45,6 @@ public:
   mlir::InFlightDiagnostic error() { return error(location); }
   mlir::InFlightDiagnostic error(mlir::Location at);
   bool hasFailed() const { return failed; }
-  /// Reports a part of the language that is only reserved.
-  mlir::InFlightDiagnostic refuse(mlir::Location at, llvm::StringRef name);
-  bool hasRefused() const { return refused; }
   /// Reports, unless `object` is as wanted, that `role` has to be.
   bool expect(const Object &object, Wanted wanted, const llvm::Twine &role);
   /// Reports, inside a metric, that `what` needs memory.
@@ -211,7 +208,7 @@ private:
   mlir::OpBuilder builder;
   std::vector<Level> levels;
   llvm::DenseMap<mlir::Attribute, mlir::Value> constants;
-  bool failed = false, refused = false;
+  bool failed = false;
 };
 
 bool isTrue(mlir::Value condition);

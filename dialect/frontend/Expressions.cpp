@@ -128,8 +128,6 @@ Object Evaluator::evaluateName(StringRef name) {
   if (isLocal)
     return ir.error() << "'" << name
                       << "' has no value yet; give it one before this";
-  if (isUnsupported(name))
-    return ir.refuse(ir.location, name);
   if (StringRef advice = getAdvice(name); !advice.empty())
     return ir.error() << "'" << name << "' is not defined; " << advice;
 
@@ -216,6 +214,8 @@ Object Evaluator::evaluateChain(const Object &left,
 
 Object Evaluator::evaluateAttribute(const Expr &expr) {
   Object base = settle(ir, evaluate(*expr.operands[0]));
+  if (base.is(Object::Kind::Forest))
+    return getForestAttribute(ir, base, expr.text);
   if (base.is(Object::Kind::Graph))
     return getGraphAttribute(ir, base, expr.text);
   if (!ir.expect(base, Wanted::numbers(), "'." + expr.text + "'"))

@@ -78,7 +78,6 @@ public:
         builder(location.getContext()), ir(*body, location) {}
 
   OwningOpRef<func::FuncOp> build(const TypeBindings &types);
-  bool hasRefused() const { return ir.hasRefused(); }
 
 private:
   std::optional<Element> getElement(const ast::Type &type,
@@ -137,9 +136,10 @@ void EntryBuilder::addArgument(const ast::Parameter &parameter,
 
   NamedAttrList attributes;
   attributes.set(signature::kName, builder.getStringAttr(parameter.name));
-  if (parameter.type->isGraph()) {
-    Value graph = body->addArgument(getGraphType(ir, *element), at);
-    arguments.push_back({Object::graph(graph, *element), at});
+  if (parameter.type->isHandle()) {
+    arguments.push_back({parameter.type->isForest()
+       ? Object::forest(body->addArgument(getForestType(ir), at))
+       : Object::graph(body->addArgument(getGraphType(ir, *element), at), *element), at});
     argumentAttributes.push_back(withSign(attributes, *element));
     return;
   }
@@ -279,13 +279,6 @@ OwningOpRef<ModuleOp> Program::build(StringRef name,
       << syntax->file.getValue() << " has no function '" << name << "'"
       << suggest(name, names);
   return {};
-}
-
-bool Program::isUnsupported(StringRef name) const {
-  ScopedDiagnosticHandler silence(&context,
-                                  [](Diagnostic &) { return success(); });
-  EntryBuilder builder(*syntax, *syntax->globals.at(name)->function);
-  return !builder.build({}) && builder.hasRefused();
 }
 
 OwningOpRef<ModuleOp> Program::buildAll(const TypeBindings &types) const {

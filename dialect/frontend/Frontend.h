@@ -55,10 +55,6 @@ public:
   mlir::OwningOpRef<mlir::ModuleOp>
   build(llvm::StringRef name, const llvm::StringMap<std::string> &types) const;
 
-  /// Whether the entry function gets as far as a built-in that is only
-  /// reserved. Reports nothing.
-  bool isUnsupported(llvm::StringRef name) const;
-
   /// Every entry function in one module.
   mlir::OwningOpRef<mlir::ModuleOp>
   buildAll(const llvm::StringMap<std::string> &types) const;

@@ -37,6 +37,12 @@ Object Object::type(Element element) {
   return object;
 }
 
+Object Object::forest(Value value) {
+  Object object(value, Element::F32);
+  object.kind = Kind::Forest;
+  return object;
+}
+
 Object Object::graph(Value value, Element weights, Value vertices) {
   Object object(value, weights, {}, vertices);
   object.kind = Kind::Graph;
@@ -68,6 +74,8 @@ std::string Object::describe() const {
     return llvm::formatv("a {0}-D {1} array", rank(), getName(element));
   case Kind::Graph:
     return ("a graph with " + getName(element) + " weights").str();
+  case Kind::Forest:
+    return "a forest";
   case Kind::Tuple:
     return llvm::formatv("a tuple of {0}", items.size());
   case Kind::Type:

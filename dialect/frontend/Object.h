@@ -31,7 +31,7 @@ using Shape = llvm::SmallVector<mlir::Value, kMaxRank>;
 struct Builtin;
 struct Closure;
 
-/// Only numbers and graphs exist at run time; all else is resolved while
+/// Only numbers, graphs and forests exist at run time; all else is resolved while
 /// compiling.
 struct Object {
   enum class Kind : uint8_t {
@@ -45,6 +45,7 @@ struct Object {
     /// `element` is the type of its weights, and `bound` its vertices, if
     /// known.
     Graph,
+    Forest,
     Tuple,
     Type,
     Function,
@@ -63,6 +64,7 @@ struct Object {
 
   static Object tuple(std::vector<Object> items);
   static Object type(Element element);
+  static Object forest(mlir::Value value);
   static Object graph(mlir::Value value, Element weights,
                       mlir::Value vertices = {});
   /// `value` is an `i64` or an `f64`.
@@ -73,7 +75,8 @@ struct Object {
 
   bool is(Kind other) const { return kind == other; }
   bool isAbsent() const { return is(Kind::Missing) || is(Kind::None); }
-  bool existsAtRunTime() const { return is(Kind::Number) || is(Kind::Graph); }
+  bool isHandle() const { return is(Kind::Graph) || is(Kind::Forest); }
+  bool existsAtRunTime() const { return is(Kind::Number) || isHandle(); }
   bool isScalar() const { return is(Kind::Number) && shape.empty(); }
   bool isArray() const { return is(Kind::Number) && !shape.empty(); }
   size_t rank() const { return shape.size(); }

@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "trigon/dialect/ir/ForestOps.h"
 #include "trigon/dialect/ir/GraphOps.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -133,7 +134,7 @@ static void attachArrayOpModels(MLIRContext &context) {
 void trigon::registerBufferizationModels(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, TrigonDialect *) {
     attachArrayOpModels<AggregateOp, DistanceOp, GroupSumOp, HistogramOp, MapOp,
-                        ReduceOp, RelaxOp, ScanOp, SearchOp, SortOp, SweepOp,
+                        PredictOp, ReduceOp, RelaxOp, ScanOp, SearchOp, SortOp, SweepOp,
                         TabulateOp, TopKOp>(*context);
     GraphOp::attachInterface<PreparationModel<GraphOp>>(*context);
     PackOp::attachInterface<PreparationModel<PackOp>>(*context);

@@ -17,14 +17,16 @@ trigon_tablegen(BoundOps.td
   BoundOps.h.inc -gen-op-decls
   BoundOps.cpp.inc -gen-op-defs)
 
-trigon_tablegen(GraphEnums.td
-  GraphEnums.h.inc -gen-enum-decls
-  GraphEnums.cpp.inc -gen-enum-defs)
-trigon_tablegen(GraphOps.td
-  GraphTypes.h.inc "-gen-typedef-decls -typedefs-dialect=trigon"
-  GraphTypes.cpp.inc "-gen-typedef-defs -typedefs-dialect=trigon"
-  GraphOps.h.inc -gen-op-decls
-  GraphOps.cpp.inc -gen-op-defs)
+foreach(name Forest Graph)
+  trigon_tablegen(${name}Enums.td
+    ${name}Enums.h.inc -gen-enum-decls
+    ${name}Enums.cpp.inc -gen-enum-defs)
+  trigon_tablegen(${name}Ops.td
+    ${name}Types.h.inc "-gen-typedef-decls -typedefs-dialect=trigon"
+    ${name}Types.cpp.inc "-gen-typedef-defs -typedefs-dialect=trigon"
+    ${name}Ops.h.inc -gen-op-decls
+    ${name}Ops.cpp.inc -gen-op-defs)
+endforeach()
 
 trigon_library(TrigonDialect
   ArrayOps.cpp
@@ -32,6 +34,7 @@ trigon_library(TrigonDialect
   Bufferization.cpp
   Canonicalization.cpp
   ExecutionOps.cpp
+  ForestOps.cpp
   GraphOps.cpp
   SearchOps.cpp
   SortOps.cpp

@@ -37,6 +37,11 @@ def Trigon_Dialect : Dialect {
                    ::mlir::Type &type);
     static ::mlir::LogicalResult printBoundType(::mlir::Type type,
                                                 ::mlir::AsmPrinter &printer);
+    void registerForests();
+    static ::mlir::OptionalParseResult
+    parseForestType(::mlir::AsmParser &parser, ::mlir::Type &type);
+    static ::mlir::LogicalResult printForestType(::mlir::Type type,
+                                                 ::mlir::AsmPrinter &printer);
     void registerGraphs();
     static ::mlir::OptionalParseResult
     parseGraphType(::mlir::AsmParser &parser, ::mlir::Type &type);

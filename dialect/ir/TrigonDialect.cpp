@@ -58,6 +58,7 @@ void TrigonDialect::initialize() {
       >();
   addTypes<PackedType>();
   registerBounds();
+  registerForests();
   registerGraphs();
   addInterfaces<TrigonBytecode, TrigonInliner>();
 }
@@ -101,7 +102,7 @@ Type TrigonDialect::parseType(DialectAsmParser &parser) const {
     return PackedType::parse(parser);
   StringRef mnemonic;
   Type type;
-  if (!parseGraphType(parser, type).has_value() &&
+  if (!parseForestType(parser, type).has_value() && !parseGraphType(parser, type).has_value() &&
       !parseBoundType(parser, &mnemonic, type).has_value())
     parser.emitError(location) << "unknown type '" << mnemonic << "'";
   return type;
@@ -109,6 +110,6 @@ Type TrigonDialect::parseType(DialectAsmParser &parser) const {
 
 void TrigonDialect::printType(Type type, DialectAsmPrinter &printer) const {
   if (failed(generatedTypePrinter(type, printer)) &&
-      failed(printGraphType(type, printer)))
+      failed(printForestType(type, printer)) && failed(printGraphType(type, printer)))
     (void)printBoundType(type, printer);
 }

@@ -7,6 +7,7 @@ add_library(TrigonRuntime SHARED
   Context.cpp
   CudaDevice.cpp
   Fork.cpp
+  Held.cpp
   Pool.cpp
   Prepared.cpp
   Report.cpp
@@ -15,6 +16,13 @@ add_library(TrigonRuntime SHARED
   Signature.cpp
   Values.cpp
   Workers.cpp
+  forest/Costs.cpp
+  forest/Forest.cpp
+  forest/GpuLayout.cpp
+  forest/Normalize.cpp
+  forest/Ranks.cpp
+  forest/Services.cpp
+  forest/Similarity.cpp
   graph/Adjacency.cpp
   graph/Graph.cpp
   graph/Services.cpp

@@ -5,7 +5,9 @@
 
 #include "trigon/runtime/Abi.h"
 
+#include <array>
 #include <atomic>
+#include <chrono>
 #include <functional>
 #include <map>
 #include <memory>
@@ -49,8 +51,17 @@ public:
   virtual int32_t ordinal() const { return 0; }
   /// What the device has measured since `beginCall`.
   virtual Counters counters() const { return {}; }
+  /// Waits for all work, and gives the time in nanoseconds.
+  virtual double readClock() {
+    synchronize();
+    return std::chrono::duration<double, std::nano>(
+               std::chrono::steady_clock::now().time_since_epoch())
+        .count();
+  }
 
   TrigonVerdict tensorVerdict = TRIGON_UNTESTED;
+  /// By TrigonRate.
+  std::array<double, 3> rates = {};
 };
 
 std::shared_ptr<Memory> hostMemory();

@@ -23,6 +23,8 @@ static void addOnce(std::vector<std::string> &items, const std::string &item) {
 }
 
 std::string ElementType::name() const {
+  if (*this == forestHandle)
+    return "forest";
   std::string width = std::to_string(bits);
   switch (code) {
   case TRIGON_INT:
@@ -58,6 +60,8 @@ std::optional<size_t> Site::find(const std::string &variant) const {
 }
 
 static ElementType parseElement(const std::string &name) {
+  if (name == "forest")
+    return forestHandle;
   for (uint8_t code :
        {TRIGON_FLOAT, TRIGON_INT, TRIGON_UINT, TRIGON_BFLOAT, TRIGON_BOOL})
     for (uint8_t bits : {8, 16, 32, 64})

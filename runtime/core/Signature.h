@@ -19,6 +19,8 @@ struct ElementType {
   bool operator==(const ElementType &) const = default;
 };
 
+constexpr ElementType forestHandle{TRIGON_HANDLE, 32};
+
 struct Extent {
   std::optional<int64_t> fixed;
   /// As the program spells it.

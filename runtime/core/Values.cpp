@@ -19,7 +19,7 @@ static char *dataOf(const TrigonTensor &tensor) {
 static std::string describe(const TrigonTensor &tensor) {
   ValueType type{
       "", {tensor.element.code, tensor.element.bits}, tensor.rank > 0};
-  type.isGraph = tensor.element.code == TRIGON_HANDLE;
+  type.isGraph = tensor.element.code == TRIGON_HANDLE && type.element != forestHandle;
   for (int64_t extent : shapeOf(tensor))
     type.shape.push_back({extent, std::to_string(extent)});
   return type.spelling();
@@ -41,11 +41,11 @@ void checkArgument(const Signature &signature, const ValueType &parameter,
            ", got ", describe(tensor));
   };
   std::span<const int64_t> shape = shapeOf(tensor);
-  if (parameter.isGraph != (tensor.element.code == TRIGON_HANDLE))
+  ElementType element{tensor.element.code, tensor.element.bits};
+  if (parameter.isGraph != (element.code == TRIGON_HANDLE && element != forestHandle))
     mismatch("type");
   if (!parameter.isGraph &&
-      parameter.element !=
-          ElementType{tensor.element.code, tensor.element.bits})
+      parameter.element != element)
     mismatch("element type");
   if (shape.size() != parameter.shape.size())
     mismatch("rank");
@@ -165,6 +165,8 @@ void passArgument(TrigonContext &context, const ValueType &parameter,
                   const TrigonTensor &tensor, bool mayBorrow, int64_t *words) {
   if (parameter.isGraph) {
     words[0] = passGraph(context, parameter, tensor);
+  } else if (parameter.element == forestHandle) {
+    words[0] = passForest(context, tensor);
   } else if (parameter.isArray) {
     words[0] = std::bit_cast<int64_t>(
         placeArray(context, tensor, parameter.element.bytes(), mayBorrow));

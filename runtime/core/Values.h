@@ -21,6 +21,8 @@ void passArgument(TrigonContext &context, const ValueType &parameter,
 int64_t passGraph(TrigonContext &context, const ValueType &parameter,
                   const TrigonTensor &tensor);
 
+int64_t passForest(TrigonContext &context, const TrigonTensor &tensor);
+
 /// The owner of one result.
 struct Result {
   /// Takes an array from the call, or copies one that the call does not own.

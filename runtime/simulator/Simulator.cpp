@@ -64,6 +64,13 @@ public:
     return counters;
   }
 
+  /// Nominal, so that what is chosen by it is the same on every host.
+  double readClock() override {
+    runtime::Counters sofar = counters();
+    return static_cast<double>(sofar["global_sectors"] + sofar["shared_requests"] +
+                               sofar["shared_bank_conflicts"]);
+  }
+
 private:
   /// Each may map two thousand regions, and Linux gives a process 65530.
   static constexpr int64_t maxHostThreads = 8;

@@ -149,11 +149,3 @@ def test_defaults(target):
     twin = Twin(target, source)
     twin.agrees(whole_numbers(3, np.float64))
     twin.agrees(whole_numbers(3, np.float64), 2, 0.5)
-
-
-def test_a_reserved_name_spares_other_functions(target):
-    source = "def g(x: f32[n]): return predict(x)\ndef f(x: f32): return -x"
-    program = trigon.compile(source, target=target)
-    assert program.f(2) == -2
-    with pytest.raises(trigon.CompileError, match="'predict' is not supported"):
-        program.g(whole_numbers(3))

@@ -3,6 +3,7 @@
 #ifndef TRIGON_RUNTIME_CORE_GRAPH_GRAPH_H
 #define TRIGON_RUNTIME_CORE_GRAPH_GRAPH_H
 
+#include "trigon/runtime/core/Held.h"
 #include "trigon/runtime/core/graph/Adjacency.h"
 
 #include <array>
@@ -43,8 +44,7 @@ public:
   void collectParts(std::set<Part> &parts) const;
 
   std::mutex mutex;
-  /// The copy of a part on a GPU, by CUDA's number for that.
-  std::map<std::pair<int32_t, Part>, Buffer> uploaded;
+  Uploads uploaded;
 
 private:
   Graph(Graph &parent, bool isUndirected);

@@ -19,10 +19,7 @@ TrigonStatus trigon_graph_create(TrigonContext *context,
   context->error = {};
   context->failed = false;
   return context->guard([&] {
-    // Nothing is reused, so the pool need keep nothing.
-    auto pool = std::make_shared<Pool>(hostMemory());
-    pool->close();
-    *graph = new TrigonGraph{std::make_shared<Graph>(pool, *edges)};
+    *graph = new TrigonGraph{std::make_shared<Graph>(createClosedPool(), *edges)};
   });
 }
 
@@ -53,13 +50,8 @@ void trigon_graph_view(const TrigonGraph *held, TrigonGraphView *view) {
 //===----------------------------------------------------------------------===//
 
 /// Gives the call a reference to `handle`, which keeps its whole graph alive.
-static void *hold(Call &call, GraphHandle &handle) {
-  if (CountedArray *counted = call.find(&handle))
-    ++counted->references;
-  else
-    call.arrays.push_back(
-        {.object = {handle.root->shared_from_this(), &handle}});
-  return &handle;
+static void *hold(TrigonContext *context, GraphHandle &handle) {
+  return hold(*context, handle.root->shared_from_this(), &handle);
 }
 
 int64_t trigon::runtime::passGraph(TrigonContext &context,
@@ -73,7 +65,7 @@ int64_t trigon::runtime::passGraph(TrigonContext &context,
     fail(TRIGON_INVALID_ARGUMENT, "argument '", parameter.name, "' of '",
          context.report.signature->name, "' has a weight that ",
          parameter.element.name(), " cannot hold");
-  return std::bit_cast<int64_t>(hold(*context.call, graph));
+  return std::bit_cast<int64_t>(hold(&context, graph));
 }
 
 /// Runs `find` on what `handle` is, under its graph's lock.
@@ -83,7 +75,7 @@ static void *serve(TrigonContext *context, void *handle, Find &&find) {
   context->guard([&] {
     auto &typed = static_cast<Handle &>(*static_cast<GraphHandle *>(handle));
     std::lock_guard lock(typed.root->mutex);
-    result = find(*context->call, typed);
+    result = find(typed);
   });
   return result;
 }
@@ -112,53 +104,36 @@ void *trigon_rt_graph(TrigonContext *context, int64_t vertices, int64_t edges,
                     onHost(targets, sizeof *targets),
                     onHost(weights, Weights::getWidth(type)), type,
                     /*isDirected=*/1});
-    result = hold(call, *graph);
+    result = hold(context, *graph);
   });
   return result;
 }
 
 void *trigon_rt_reversed(TrigonContext *context, void *graph) {
-  return serve<Graph>(context, graph, [](Call &call, Graph &graph) {
-    return hold(call, graph.getReversed());
+  return serve<Graph>(context, graph, [&](Graph &graph) {
+    return hold(context, graph.getReversed());
   });
 }
 
 void *trigon_rt_undirected(TrigonContext *context, void *graph) {
-  return serve<Graph>(context, graph, [](Call &call, Graph &graph) {
-    return hold(call, graph.getUndirected());
+  return serve<Graph>(context, graph, [&](Graph &graph) {
+    return hold(context, graph.getUndirected());
   });
 }
 
 void *trigon_rt_arrange(TrigonContext *context, void *graph, int64_t layout,
                         int64_t weightType, int64_t shardSize) {
-  return serve<Graph>(context, graph, [&](Call &call, Graph &graph) {
+  return serve<Graph>(context, graph, [&](Graph &graph) {
     if (layout >= TRIGON_SHARDS_LAYOUT && shardSize == 0)
       shardSize = chooseShardSize(graph, trigon_rt_workers(context));
-    return hold(call, graph.arrange(static_cast<TrigonGraphLayout>(layout),
+    return hold(context, graph.arrange(static_cast<TrigonGraphLayout>(layout),
                                     static_cast<TrigonWeights>(weightType),
                                     shardSize));
   });
 }
 
 void *trigon_rt_part(TrigonContext *context, void *layout, int64_t number) {
-  return serve<GraphLayout>(
-      context, layout, [&](Call &call, GraphLayout &layout) {
-        const Part &part = layout.parts[number];
-        Device *device = call.place.device.get();
-        if (!device)
-          return part->address();
-        // A simulated GPU is one context's own, so its copies end with the
-        // call.
-        bool isReal = context->report.signature->target == TargetKind::Cuda;
-        Buffer &kept = isReal ? layout.root->uploaded[{device->ordinal(), part}]
-                              : call.uploaded[part];
-        if (!kept.address()) {
-          Buffer copy = call.place.pool->allocate(part->size());
-          device->upload(copy.address(), part->address(), part->size());
-          // Another call may read it on another stream.
-          device->synchronize();
-          kept = std::move(copy);
-        }
-        return kept.address();
-      });
+  return serve<GraphLayout>(context, layout, [&](GraphLayout &layout) {
+    return placeOnTarget(*context, layout.parts[number], layout.root->uploaded);
+  });
 }
