@@ -84,9 +84,8 @@ typedef enum TrigonForestPart {
   TRIGON_LEAF_IDS,
   TRIGON_TERM_OFFSETS,
   TRIGON_TERMS,
-  /// f64, i64 and i64, as in TrigonModel.
+  /// f64 and i64, as in TrigonModel.
   TRIGON_BASES,
-  TRIGON_ROUND_OFFSETS,
   TRIGON_TREE_OUTPUTS,
 
   /// For each tree in the layout's order, and one more: its root. Its number.
@@ -167,6 +166,8 @@ void *trigon_rt_lay_out(TrigonContext *context, void *forest, int64_t layout,
                         int64_t keyBytes, int64_t kept);
 /// Its arrays in the target's memory. Fails if it does not suit `strategy`.
 void *trigon_rt_open(TrigonContext *context, void *layout, int64_t strategy);
+/// The trees of a layout's first rounds.
+int64_t trigon_rt_count_trees(TrigonContext *context, void *layout, int64_t rounds);
 /// The fastest of the target's strategies, counted from its first.
 int64_t trigon_rt_advise(TrigonContext *context, void *forest, int64_t rows,
                          int64_t keyBytes);

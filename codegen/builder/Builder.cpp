@@ -276,6 +276,16 @@ Val KernelBuilder::callRuntime(StringRef name, Type result,
   return wrap(create<LLVM::CallOp>(callee, operands).getResult());
 }
 
+Val KernelBuilder::request(StringRef name, ArrayRef<Val> arguments) {
+  Val address = callRuntime(name, pointer, arguments);
+  create<BailOp>((make<LLVM::PtrToIntOp>(i64, address.get()) == 0).get());
+  return address;
+}
+
+Value KernelBuilder::asHandle(const Val &address, Type type) {
+  return create<UnrealizedConversionCastOp>(type, address.get()).getResult(0);
+}
+
 Val KernelBuilder::workers() {
   return callRuntime("trigon_rt_workers", i64).toIndex();
 }

@@ -110,6 +110,10 @@ public:
   /// `result` is `void`.
   Val callRuntime(llvm::StringRef name, mlir::Type result,
                   llvm::ArrayRef<Val> arguments = {});
+  /// Calls a service that gives an address, and leaves the unit if it is null.
+  Val request(llvm::StringRef name, llvm::ArrayRef<Val> arguments);
+  /// The inverse of `addressOf`.
+  mlir::Value asHandle(const Val &address, mlir::Type type);
   /// The CPU's threads, or the GPU's multiprocessors.
   Val workers();
 

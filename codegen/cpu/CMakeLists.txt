@@ -17,6 +17,8 @@ trigon_library(TrigonCpu
   Sweep.cpp
   TiledSearch.cpp
   Verifier.cpp
+  forest/Ranked.cpp
+  forest/Walk.cpp
   graph/Aggregate.cpp
   graph/Frontier.cpp
   landmarks/GroupFormat.cpp
@@ -40,4 +42,4 @@ trigon_library(TrigonCpu
   tree/Subdivide.cpp
   tree/TreeFormat.cpp
   tree/TreeSearch.cpp
-  LINK TrigonGraph)
+  LINK TrigonForest TrigonGraph)

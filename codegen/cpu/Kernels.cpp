@@ -5,6 +5,7 @@
 #include "trigon/codegen/cpu/Emitters.h"
 #include "trigon/codegen/cpu/Project.h"
 #include "trigon/codegen/cpu/carried/Carried.h"
+#include "trigon/codegen/cpu/forest/Forests.h"
 #include "trigon/codegen/cpu/graph/Graphs.h"
 #include "trigon/codegen/cpu/landmarks/Landmarks.h"
 #include "trigon/codegen/cpu/tree/Tree.h"
@@ -54,11 +55,25 @@ static void emitSort(KernelBuilder &b, SortOp op, const Capabilities &cpu) {
     emitMergeSort(b, op);
 }
 
+static void emitForestOp(Executor &executor, Operation *op, const Capabilities &cpu) {
+  auto predict = dyn_cast<PredictOp>(op);
+  if (!predict)
+    return emitForestHandleOp(executor.getBuilder(), op);
+  Predictor predictor(executor, predict);
+  if (predict.getStrategy() == ForestStrategy::Walk)
+    emitWalk(predictor);
+  else
+    emitRanked(predictor, cpu);
+  predictor.finish();
+}
+
 static void emitByExecutor(KernelBuilder &b, Operation *op,
                            const Capabilities &cpu) {
   std::unique_ptr<Executor> executor = createCpuExecutor(b);
   if (isPrimitive(op))
     return emitPrimitive(*executor, op);
+  if (isForestOp(op))
+    return emitForestOp(*executor, op, cpu);
   if (emitPortableGraphOp(*executor, op))
     return;
   if (auto relax = dyn_cast<RelaxOp>(op))
@@ -72,7 +87,7 @@ LogicalResult cpu::emitKernels(ModuleOp module, const Target &target) {
     if (isa<MapOp, ForAllOp, SweepOp, SearchOp, PackOp, SortOp, GroupOp,
             ProjectOp, ByteSpeedOp, SubdivideOp, StartBoundsOp, TightenedOp,
             VisitedOp, BoxOp>(op) ||
-        isPrimitive(op) || isGraphOp(op))
+        isPrimitive(op) || isForestOp(op) || isGraphOp(op))
       arrayOps.push_back(op);
   });
 

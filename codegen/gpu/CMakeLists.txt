@@ -15,6 +15,8 @@ trigon_library(TrigonGpu
   TiledSearch.cpp
   carried/GroupSearch.cpp
   carried/GroupState.cpp
+  forest/Rates.cpp
+  forest/Strategies.cpp
   graph/Csr.cpp
   graph/Frontier.cpp
   graph/Shards.cpp
@@ -48,4 +50,4 @@ trigon_library(TrigonGpu
   sort/Sort.cpp
   sort/Split.cpp
   sort/Warpsort.cpp
-  LINK TrigonGraph)
+  LINK TrigonForest TrigonGraph)

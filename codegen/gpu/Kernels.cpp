@@ -6,6 +6,7 @@
 #include "trigon/codegen/gpu/Emitters.h"
 #include "trigon/codegen/gpu/Project.h"
 #include "trigon/codegen/gpu/carried/Carried.h"
+#include "trigon/codegen/gpu/forest/Forests.h"
 #include "trigon/codegen/gpu/graph/Graphs.h"
 #include "trigon/codegen/gpu/landmarks/Landmarks.h"
 #include "trigon/codegen/gpu/select/Select.h"
@@ -85,6 +86,12 @@ static void emit(KernelBuilder &b, Operation *op) {
   std::unique_ptr<Executor> executor = createGpuExecutor(b);
   if (isPrimitive(op))
     return emitPrimitive(*executor, op);
+  if (auto predict = dyn_cast<PredictOp>(op))
+    return emitPrediction(*executor, predict);
+  if (isa<AdviseOp>(op))
+    measureRates(b);
+  if (isForestOp(op))
+    return emitForestHandleOp(b, op);
   if (emitPortableGraphOp(*executor, op))
     return;
   bool isSharded = cast<DigraphType>(op->getOperand(0).getType()).getLayout() >=
@@ -102,7 +109,7 @@ LogicalResult emitKernels(ModuleOp module) {
         .Case<MapOp, ForAllOp, SweepOp, SortOp, PackOp, GroupOp, StartBoundsOp,
               TightenedOp, SearchOp, ScanOp, HistogramOp, ProjectOp, GroupSumOp,
               AddsExactlyOp, RegroupOp, CountPairsOp, AggregateOp, ArrangeOp,
-              GraphOp, PropertyOp, RelaxOp, TabulateOp, ViewOp>(
+              GraphOp, PropertyOp, RelaxOp, TabulateOp, ViewOp, AdviseOp, DescribeOp, LayOutOp, PredictOp>(
             [&](auto typed) {
               KernelBuilder b(op);
               emit(b, typed);

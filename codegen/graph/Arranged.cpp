@@ -2,7 +2,6 @@
 
 #include "trigon/codegen/graph/Arranged.h"
 
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -13,13 +12,6 @@ static_assert(static_cast<int>(GraphLayout::Out) == TRIGON_OUT_LAYOUT &&
                       TRIGON_WINDOWS_LAYOUT,
               "the dialect numbers layouts as the runtime does");
 
-/// Calls a service that gives null on failure.
-static Val request(KernelBuilder &b, StringRef name, ArrayRef<Val> arguments) {
-  Val address = b.callRuntime(name, b.pointer, arguments);
-  b.create<BailOp>((b.make<LLVM::PtrToIntOp>(b.i64, address.get()) == 0).get());
-  return address;
-}
-
 Arranged::Arranged(KernelBuilder &b, Value graph)
     : type(cast<DigraphType>(graph.getType())), b(b),
       facts(b.addressOf(graph).as(b.index)) {}
@@ -29,7 +21,7 @@ Val Arranged::getFact(TrigonGraphFact fact) const {
 }
 
 Ptr Arranged::getPart(TrigonGraphPart part, Type element) const {
-  return {request(b, "trigon_rt_part",
+  return {b.request("trigon_rt_part",
                   {facts.getAddress(), static_cast<int64_t>(part)}),
           element};
 }
@@ -107,24 +99,23 @@ Value trigon::emitHandleOp(KernelBuilder &b, Operation *op) {
   Val handle =
       TypeSwitch<Operation *, Val>(op)
           .Case([&](GraphOp graph) {
-            return request(b, "trigon_rt_graph",
+            return b.request("trigon_rt_graph",
                            {b.wrap(graph.getVertices()),
                             b.array(graph.getSources()).extents[0],
                             pass(graph.getSources()), pass(graph.getTargets()),
                             pass(graph.getWeights()), encodeWeights(type)});
           })
           .Case([&](ViewOp view) {
-            return request(b,
-                           view.getIsUndirected() ? "trigon_rt_undirected"
+            return b.request(view.getIsUndirected() ? "trigon_rt_undirected"
                                                   : "trigon_rt_reversed",
                            pass(view.getGraph()));
           })
           .Case([&](ArrangeOp arrange) {
-            return request(b, "trigon_rt_arrange",
+            return b.request("trigon_rt_arrange",
                            {pass(arrange.getGraph()),
                             static_cast<int64_t>(type.getLayout()),
                             encodeWeights(type),
                             arrange.getShardSize().value_or(0)});
           });
-  return b.create<UnrealizedConversionCastOp>(type, handle.get()).getResult(0);
+  return b.asHandle(handle, type);
 }

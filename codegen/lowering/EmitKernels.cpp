@@ -3,6 +3,7 @@
 #include "trigon/codegen/Passes.h"
 #include "trigon/codegen/cpu/Kernels.h"
 #include "trigon/codegen/gpu/Kernels.h"
+#include "trigon/dialect/ir/ForestOps.h"
 #include "trigon/dialect/ir/GraphOps.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -44,6 +45,9 @@ static LogicalResult verifyPlanned(ModuleOp module, bool isGpu) {
       return op->emitOpError(
           "has no kernel for this layout on this target; run "
           "trigon-plan-traversal");
+    if (auto predict = dyn_cast<PredictOp>(op);
+        predict && (!predict.getStrategy() || isForGpu(*predict.getStrategy()) != isGpu))
+      return op->emitOpError("has no strategy for this target; run trigon-plan-forest");
     if (llvm::all_of(op->getOperandTypes(), isPlanned))
       return WalkResult::advance();
     return op->emitOpError(

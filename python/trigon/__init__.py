@@ -1,4 +1,4 @@
-"""Trigon compiles naive distance, selection and graph programs into fast, exact code.
+"""Trigon compiles naive distance, selection and traversal programs into fast, exact code.
 
 >>> program = trigon.compile("knn")
 >>> distances, indices = program.knn(queries, points, 10)
@@ -6,6 +6,7 @@
 
 from . import _native, cluster
 from ._errors import CompileError, Error, VariantError
+from ._forest import Forest
 from ._function import Function
 from ._graph import Graph
 from ._program import Program, compile
@@ -15,6 +16,7 @@ __version__: str = _native.library.trigon_version().decode()
 __all__ = [
     "CompileError",
     "Error",
+    "Forest",
     "Function",
     "Graph",
     "Program",

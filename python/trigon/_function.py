@@ -12,13 +12,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from . import _graph, _native, _values
+from . import _native, _values
 from ._engine import Engine
 from ._errors import ArgumentsError, CompileError, Error
+from ._forest import Forest
+from ._graph import Graph
 from ._native import library
 from ._values import Argument, Device, Parameter
 
 _COMMON_TYPES = ("f32", "f64", "i32", "i64", "u8")
+_HANDLES: dict[str, type[Forest | Graph]] = {"forest": Forest, "graph": Graph}
 
 # Element types by type variable.
 Types = Mapping[str, str]
@@ -56,6 +59,13 @@ def _nest(returns: int | list[Any], results: list[Any]) -> Any:
 def _keyword(parameter: Parameter) -> str:
     """A name from MLIR may be one of Python's keywords."""
     return parameter.name + "_" * keyword.iskeyword(parameter.name)
+
+
+def _from_handle(parameter: Parameter, value: Any) -> Argument:
+    kind = _HANDLES[parameter.type]
+    if not isinstance(value, kind):
+        raise parameter.error(f"expected a trigon.{kind.__name__}, but got a {type(value).__name__}")
+    return Argument(value._tensor, parameter.type, value)
 
 
 def _pack(arguments: Sequence[Argument]) -> Any:
@@ -178,8 +188,8 @@ class Function:
         types = dict(settled)
         for parameter, value in sorted(pairs, key=lambda pair: _values.is_literal(*pair)):
             is_free = parameter.type in self._variables and parameter.type not in types
-            if parameter.type == "graph":
-                arguments[parameter.name] = _graph.as_argument(parameter, value)
+            if parameter.type in _HANDLES:
+                arguments[parameter.name] = _from_handle(parameter, value)
             elif _values.is_literal(parameter, value):
                 element = types.get(parameter.type, parameter.type)
                 if is_free:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._errors import Error
 from ._native import library
-from ._values import Argument, Parameter, Result
+from ._values import Result
 
 # By TrigonWeights.
 _WEIGHT_TYPES = (None, np.float32, np.float64, np.int64)
@@ -70,14 +70,7 @@ class Graph:
             setattr(edges, name, column.ctypes.data)
         if weights is not None:
             edges.weight_type = _WEIGHT_TYPES.index(columns["weights"].dtype.type)
-        handle, context = ctypes.c_void_p(), library.trigon_context_create(1)
-        try:
-            if status := library.trigon_graph_create(context, edges, handle):
-                message = _native.decode(library.trigon_context_error(context))
-                raise _native.EXCEPTIONS.get(status, Error)(message)
-        finally:
-            library.trigon_context_destroy(context)
-        self._adopt(handle.value, None)
+        self._adopt(_native.construct(library.trigon_graph_create, edges), None)
 
     def _adopt(self, handle: int | None, ids: NDArray[Any] | None) -> None:
         self._handle, self._ids = handle, ids
@@ -167,9 +160,3 @@ class Graph:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Graph, (*self.edge_list(), self.vertices), {"_ids": self._ids}
-
-
-def as_argument(parameter: Parameter, value: Any) -> Argument:
-    if not isinstance(value, Graph):
-        raise parameter.error(f"expected a trigon.Graph, but got a {type(value).__name__}")
-    return Argument(value._tensor, "graph", value)

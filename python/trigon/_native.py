@@ -65,6 +65,23 @@ class GraphView(ctypes.Structure):
     )
 
 
+class Model(ctypes.Structure):
+    _fields_ = (
+        *((name, c_int64) for name in ("features", "outputs", "trees", "rounds", "number_count")),
+        *((name, c_void_p) for name in ("tree_offsets", "round_offsets", "tree_outputs")),
+        *((name, c_void_p) for name in ("nodes", "numbers", "bases")),
+        ("scale", ctypes.c_double),
+        ("link", c_int32),
+        ("flags", c_int32),
+    )
+
+
+class ForestView(ctypes.Structure):
+    _fields_ = tuple(
+        (name, c_int64) for name in ("features", "outputs", "trees", "rounds", "nodes", "bytes")
+    )
+
+
 class SweepOptions(ctypes.Structure):
     _fields_ = (
         ("points", c_void_p),
@@ -107,6 +124,12 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "trigon_call_interruptibly": _CALL,
     "trigon_bind": _BIND,
     "trigon_bind_interruptibly": _BIND,
+    "trigon_forest_create": (c_int, c_void_p, POINTER(Model), POINTER(c_void_p)),
+    "trigon_forest_load": (c_void_p, c_char_p),
+    "trigon_forest_parse": (c_void_p, c_char_p, c_size_t),
+    "trigon_forest_destroy": (None, c_void_p),
+    "trigon_forest_value": (Value, c_void_p),
+    "trigon_forest_view": (None, c_void_p, POINTER(ForestView)),
     "trigon_graph_create": (c_int, c_void_p, POINTER(Edges), POINTER(c_void_p)),
     "trigon_graph_load": (c_void_p, c_char_p, c_int32, POINTER(Value)),
     "trigon_graph_destroy": (None, c_void_p),
@@ -140,3 +163,14 @@ def decode(text: bytes) -> str:
 
 def last_error() -> str:
     return decode(library.trigon_error())
+
+
+def construct(create: Any, description: ctypes.Structure) -> int | None:
+    """Calls `trigon_graph_create` or its like, and gives the handle."""
+    handle, context = c_void_p(), library.trigon_context_create(1)
+    try:
+        if status := create(context, description, handle):
+            raise EXCEPTIONS.get(status, Error)(decode(library.trigon_context_error(context)))
+    finally:
+        library.trigon_context_destroy(context)
+    return handle.value

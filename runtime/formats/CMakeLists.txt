@@ -1,4 +1,5 @@
 find_package(LibArchive REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_library(TrigonFormats STATIC
@@ -8,10 +9,14 @@ add_library(TrigonFormats STATIC
   Idx.cpp
   Npy.cpp
   Text.cpp
+  forest/ForestFile.cpp
+  forest/LightGbm.cpp
+  forest/Xgboost.cpp
   graph/EdgeList.cpp
   graph/GraphFile.cpp
   graph/Lines.cpp
   graph/Numbered.cpp)
 target_link_libraries(TrigonFormats PUBLIC TrigonRuntime PRIVATE
+  $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
   "$<IF:${TRIGON_IS_STATIC},TrigonStaticArchive,LibArchive::LibArchive;ZLIB::ZLIB>")
 install(TARGETS TrigonFormats)

@@ -61,14 +61,7 @@ std::optional<Array> formats::readArray(const std::string &path,
     file = path.substr(0, colon);
     key = path.substr(colon + 1);
   }
-  try {
-    return parse(readFile(file), key);
-  } catch (const FormatError &failure) {
-    error = file + ": " + failure.what();
-  } catch (const std::bad_alloc &) {
-    error = file + ": there is not enough memory to read it";
-  }
-  return std::nullopt;
+  return attempt(file + ": ", error, [&] { return std::optional(parse(readFile(file), key)); });
 }
 
 void formats::writeCsv(ArrayView array, const Sink &sink) {

@@ -12,6 +12,7 @@
 
 #include <bit>
 #include <charconv>
+#include <memory>
 #include <stdexcept>
 
 namespace trigon::formats {
@@ -19,6 +20,23 @@ namespace trigon::formats {
 struct FormatError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+/// Gives what `read` does; or else nothing, and the cause after `prefix`.
+template <typename Read>
+auto attempt(const std::string &prefix, std::string &error, Read read) -> decltype(read()) {
+  try {
+    return read();
+  } catch (const FormatError &failure) {
+    error = prefix + failure.what();
+  } catch (const std::bad_alloc &) {
+    error = prefix + "there is not enough memory to read it";
+  }
+  return {};
+}
+
+/// For the errors of the runtime's constructors.
+using Context = std::unique_ptr<TrigonContext, void (*)(TrigonContext *)>;
+inline Context createContext() { return {trigon_context_create(1), trigon_context_destroy}; }
 
 using Bytes = std::vector<char>;
 

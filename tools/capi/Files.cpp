@@ -1,6 +1,7 @@
 //===- Files.cpp - The C API of the file formats --------------------------===//
 
 #include "trigon/codegen/driver/Errors.h"
+#include "trigon/runtime/formats/ForestFile.h"
 #include "trigon/runtime/formats/GraphFile.h"
 #include "trigon/tools/capi/Internal.h"
 
@@ -29,4 +30,18 @@ TrigonGraph *trigon_graph_load(const char *path, int32_t addsReverses,
           owner,
           [](void *held) { delete static_cast<Ids *>(held); }};
   return file->graph.release();
+}
+
+static TrigonForest *release(formats::ForestPointer forest, const std::string &error) {
+  return forest ? forest.release() : capi::fail(makeError("{0}", error));
+}
+
+TrigonForest *trigon_forest_load(const char *path) {
+  std::string error;
+  return release(formats::readForest(path, error), error);
+}
+
+TrigonForest *trigon_forest_parse(const char *bytes, size_t size) {
+  std::string error;
+  return release(formats::parseForest({bytes, bytes + size}, error), error);
 }

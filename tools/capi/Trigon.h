@@ -12,6 +12,7 @@
 #ifndef TRIGON_TOOLS_CAPI_TRIGON_H
 #define TRIGON_TOOLS_CAPI_TRIGON_H
 
+#include "trigon/runtime/Forest.h"
 #include "trigon/runtime/Graph.h"
 
 #include <stddef.h>
@@ -96,6 +97,11 @@ TrigonStatus trigon_bind_interruptibly(TrigonContext *context,
 /// `uint64_t` by which the file knows each vertex.
 TrigonGraph *trigon_graph_load(const char *path, int32_t addsReverses,
                                TrigonValue *ids);
+
+/// Read a model in one of the formats of docs/forests.md, from a file or from
+/// `size` bytes.
+TrigonForest *trigon_forest_load(const char *path);
+TrigonForest *trigon_forest_parse(const char *bytes, size_t size);
 
 /// k-means over many configurations, as docs/clustering.md describes it.
 typedef struct TrigonSweep TrigonSweep;

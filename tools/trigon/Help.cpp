@@ -19,7 +19,8 @@ PROGRAM is a .tg or .mlir file, or the name of a standard program.
 VALUE is a number, true, false, a list such as [[1,2],[3,4]], or a file:
 .npy, .npz (file.npz:key) or IDX, gzipped or xz-compressed too.
 A graph is an edge list, or a Matrix Market, DIMACS, PACE or METIS file;
-FILE:undirected adds the reverse of each edge.
+FILE:undirected adds the reverse of each edge. A forest is a model that XGBoost or
+LightGBM has saved.
 `sweep` runs k-means for each k and number of principal components. A LIST is
 such as 2,4,10:100:10. With labels, it cross-validates the k-means classifier.
 

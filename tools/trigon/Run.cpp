@@ -2,6 +2,7 @@
 
 #include "trigon/codegen/driver/Jit.h"
 #include "trigon/runtime/formats/Files.h"
+#include "trigon/runtime/formats/ForestFile.h"
 #include "trigon/runtime/formats/GraphFile.h"
 #include "trigon/runtime/formats/Text.h"
 #include "trigon/tools/trigon/Command.h"
@@ -34,12 +35,18 @@ struct Argument {
   bool isLiteral;
   Array array;
   std::optional<formats::GraphFile> graph;
+  formats::ForestPointer forest;
 
   Error fail(const Twine &problem) const {
     return makeError("argument '{0}' ({1}): {2}", parameter->name,
                      parameter->annotation, problem.str());
   }
   Error read();
+  TrigonValue getValue() {
+    if (forest)
+      return trigon_forest_value(forest.get());
+    return graph ? trigon_graph_value(graph->graph.get()) : TrigonValue{array.getTensor()};
+  }
   /// The type that it gives to a type variable.
   StringRef getOwnType() const;
   Error convert(StringRef type, bool isVariable);
@@ -60,6 +67,10 @@ std::optional<Array> command::readValue(StringRef text, size_t rank,
 
 Error Argument::read() {
   std::string problem;
+  if (parameter->element == "forest") {
+    forest = formats::readForest(text.str(), problem);
+    return forest ? Error::success() : fail(problem);
+  }
   if (parameter->element == "graph") {
     StringRef path = text;
     bool addsReverses = path.consume_back(":undirected");
@@ -86,7 +97,7 @@ StringRef Argument::getOwnType() const {
 }
 
 Error Argument::convert(StringRef type, bool isVariable) {
-  if (graph)
+  if (graph || forest)
     return Error::success();
   std::optional<Element> element = Element::fromName(type);
   if (!element)
@@ -243,9 +254,7 @@ static Error call(const Options &options, JitFunction &function,
     trigon_context_force(context, forced.getKeyData(), forced.second.c_str());
   std::vector<TrigonValue> inputs, results(resultTypes.size());
   for (Argument &argument : arguments)
-    inputs.push_back(argument.graph
-                         ? trigon_graph_value(argument.graph->graph.get())
-                         : TrigonValue{argument.array.getTensor()});
+    inputs.push_back(argument.getValue());
 
   double planning = function.getCompileSeconds();
   auto start = std::chrono::steady_clock::now();

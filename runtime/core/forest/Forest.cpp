@@ -39,7 +39,6 @@ Draft::Draft(const Forest &forest, int64_t keyBytes)
   appendAll(TRIGON_TERM_OFFSETS, forest.termOffsets);
   appendAll(TRIGON_TERMS, forest.terms);
   appendAll(TRIGON_BASES, forest.bases);
-  appendAll(TRIGON_ROUND_OFFSETS, forest.roundOffsets);
   appendAll(TRIGON_TREE_OUTPUTS, forest.treeOutputs);
 }
 

@@ -4,6 +4,7 @@
 #include "trigon/runtime/core/Values.h"
 #include "trigon/runtime/core/forest/Forest.h"
 
+#include <algorithm>
 #include <bit>
 
 using namespace trigon::runtime;
@@ -78,6 +79,11 @@ void *trigon_rt_open(TrigonContext *context, void *handle, int64_t strategy) {
     result = placeOnTarget(*context, layout.bytes, forest.uploaded);
   });
   return result;
+}
+
+int64_t trigon_rt_count_trees(TrigonContext *, void *layout, int64_t rounds) {
+  const Forest &forest = *static_cast<ForestLayout *>(layout)->forest;
+  return forest.roundOffsets[std::clamp<int64_t>(rounds, 0, forest.facts[TRIGON_ROUNDS])];
 }
 
 int64_t trigon_rt_advise(TrigonContext *context, void *forest, int64_t rows,

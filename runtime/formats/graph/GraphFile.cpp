@@ -92,8 +92,7 @@ static Edges parse(const Bytes &file, const std::string &extension) {
 }
 
 static GraphFile build(Edges edges) {
-  std::unique_ptr<TrigonContext, void (*)(TrigonContext *)> context(
-      trigon_context_create(1), trigon_context_destroy);
+  Context context = createContext();
   TrigonEdges view = edges.getView();
   TrigonGraph *graph = nullptr;
   if (trigon_graph_create(context.get(), &view, &graph))
@@ -109,14 +108,9 @@ static GraphFile build(Edges edges) {
 std::optional<GraphFile> formats::readGraph(const std::string &path,
                                             bool addsReverses,
                                             std::string &error) {
-  try {
+  return attempt(path + ": ", error, [&] {
     Edges edges = parse(readFile(path), getExtension(path));
     edges.isDirected &= !addsReverses;
-    return build(std::move(edges));
-  } catch (const FormatError &failure) {
-    error = path + ": " + failure.what();
-  } catch (const std::bad_alloc &) {
-    error = path + ": there is not enough memory to read it";
-  }
-  return std::nullopt;
+    return std::optional(build(std::move(edges)));
+  });
 }

@@ -1,0 +1,34 @@
+//===- Forests.h - Predictions on a CPU -------------------------*- C++ -*-===//
+
+#ifndef TRIGON_CODEGEN_CPU_FOREST_FORESTS_H
+#define TRIGON_CODEGEN_CPU_FOREST_FORESTS_H
+
+#include "trigon/codegen/cpu/Emitters.h"
+#include "trigon/codegen/forest/Predictor.h"
+
+namespace trigon::cpu {
+
+void emitWalk(const Predictor &predictor);
+void emitRanked(const Predictor &predictor, const Capabilities &cpu);
+
+/// The keys from one row to the next. An odd number of vectors spreads a
+/// column over the cache's sets.
+inline Val getKeyStride(const Predictor &predictor) {
+  return roundUp(predictor.columns, kLanes) | kLanes;
+}
+
+/// Stores the keys of `count` rows.
+inline void storeKeys(const Predictor &predictor, const Val &firstRow,
+                      const Val &count, const Ptr &keys, const Val &stride) {
+  static_assert(kLanes == TRIGON_COLUMN_LANES, "the columns are padded for this");
+  KernelBuilder &b = predictor.b;
+  b.forRange(0, count, [&](Val row) {
+    b.forRange(0, predictor.columns, kLanes, [&](Val column) {
+      keys.store(row * stride + column, predictor.getKeys(firstRow + row, column, kLanes));
+    });
+  });
+}
+
+} // namespace trigon::cpu
+
+#endif // TRIGON_CODEGEN_CPU_FOREST_FORESTS_H

@@ -1,0 +1,199 @@
+//===- Ranked.cpp - Every test of a tree, on 256 rows ---------------------===//
+//
+// Each value becomes a byte, its rank among the thresholds. A row's place in a tree
+// is a byte too: the lowest leaf that it can still reach. The nodes come each before
+// its children, so the rows at a node's lowest leaf are just those that have reached
+// it. Two compares and a move then take 64 rows through the node.
+//
+//===----------------------------------------------------------------------===//
+
+#include "trigon/codegen/cpu/forest/Forests.h"
+#include "trigon/codegen/cpu/sort/Compress.h"
+
+using namespace mlir;
+using namespace trigon;
+using namespace trigon::cpu;
+
+constexpr int64_t kRows = TRIGON_RANKED_ROWS, kByteLanes = 64, kSumLanes = 8;
+
+namespace {
+/// An array of one of ForestAbi.h's structures of 32-bit words.
+template <typename Record>
+struct Records {
+  Val get(const Val &number, size_t offset) const {
+    return (words + number * (sizeof(Record) / 4))[offset / 4];
+  }
+
+  Ptr words;
+};
+
+class Ranked {
+public:
+  explicit Ranked(const Predictor &predictor)
+      : b(predictor.b), predictor(predictor),
+        rankers{predictor.getPart(TRIGON_RANKERS, b.i32)},
+        pieces{predictor.getPart(TRIGON_PIECES_OF_TREES, b.i32)},
+        tests{predictor.getPart(TRIGON_TESTS, b.i32)},
+        cuts(predictor.getPart(TRIGON_CUTS, b.i8)),
+        planes(predictor.getPart(TRIGON_PLANES, b.i8)),
+        exitLeaves(predictor.getPart(TRIGON_EXIT_LEAVES, b.i32)),
+        exitValues(predictor.getPart(TRIGON_EXIT_VALUES, b.f64)),
+        stride(getKeyStride(predictor)) {}
+
+  void emit();
+
+private:
+  void rank(const Val &ranker) const;
+  /// Sets `exits`, and tells whether any row has entered.
+  Val findExits(const Val &piece, const Ptr &exits) const;
+  void addValues(const Ptr &values, const Val &count, const Ptr &exits,
+                 const Ptr &totals) const;
+  void collect(const Val &piece, const Ptr &exits) const;
+
+  KernelBuilder &b;
+  const Predictor &predictor;
+  Records<TrigonRanker> rankers;
+  Records<TrigonPiece> pieces;
+  Records<TrigonTest> tests;
+  Ptr cuts, planes, exitLeaves, exitValues;
+  Val stride;
+
+  /// The task's block of rows.
+  Val firstRow, rows;
+  /// But for the keys, each has runs of kRows: one for each byte of a row, for
+  /// each depth of pieces, and for each output.
+  Ptr keys, bytes, stack, sums;
+};
+} // namespace
+
+void Ranked::rank(const Val &ranker) const {
+  auto get = [&](size_t field) { return rankers.get(ranker, field).toIndex(); };
+  Ptr column = keys + get(offsetof(TrigonRanker, column));
+  Ptr target = bytes + get(offsetof(TrigonRanker, firstByte)) * kRows;
+  Val table = get(offsetof(TrigonRanker, table)), count = get(offsetof(TrigonRanker, planes));
+  auto rankNumbers = [&] {
+    Ptr pivots = (cuts + table).as(predictor.keyType);
+    Val coarse = pivots.load(0, kLanes);
+    b.forRange(0, rows, [&](Val row) {
+      Val key = column[row * stride], passed = countLanes(coarse < key) * kLanes;
+      Val fine = (pivots + kLanes).load(passed, kLanes);
+      target.store(row, (passed + countLanes(fine < key)).to(b.i8));
+    });
+  };
+  if (!predictor.hasCategories)
+    return rankNumbers();
+  b.ifThen(count == 0, rankNumbers, [&] {
+    Ptr starts = b.local(b.i32, kRows);
+    b.forRange(0, rows, [&](Val row) {
+      starts.store(row, (column[row * stride].toIndex() * count + table).to(b.i32));
+    });
+    b.forRange(0, count, [&](Val plane) {
+      b.forRange(0, rows, [&](Val row) {
+        (target + plane * kRows).store(row, (planes + plane)[starts[row]]);
+      });
+    });
+  });
+}
+
+Val Ranked::findExits(const Val &piece, const Ptr &exits) const {
+  auto get = [&](size_t field) { return pieces.get(piece, field); };
+  Type vector = KernelBuilder::lanesOf(b.i8, kByteLanes);
+  SmallVector<Var> places;
+  for (int64_t first = 0; first < kRows; first += kByteLanes)
+    places.push_back(b.var(0, vector));
+  Var hasRows = b.var(1, b.i1);
+  b.ifThen(get(offsetof(TrigonPiece, depth)) > 0, [&] {
+    Val entry = get(offsetof(TrigonPiece, entry)).to(b.i8);
+    Val elsewhere = get(offsetof(TrigonPiece, exits)).to(b.i8);
+    hasRows = 0;
+    for (auto [number, place] : llvm::enumerate(places)) {
+      Val enters = (exits + -kRows).load(number * kByteLanes, kByteLanes) == entry;
+      place = select(enters, 0, elsewhere);
+      hasRows = hasRows | any(enters);
+    }
+  });
+
+  Val end = select(hasRows, get(offsetof(TrigonPiece, endTest)), 0).toIndex();
+  b.forRange(get(offsetof(TrigonPiece, firstTest)).toIndex(), end, [&](Val test) {
+    auto spread = [&](size_t field) {
+      return tests.get(test, field).spread(kByteLanes / 4).bitcast(b.i8);
+    };
+    Ptr own = bytes + tests.get(test, offsetof(TrigonTest, byte)).toUnsigned(b.index);
+    Val rank = spread(offsetof(TrigonTest, rank)), low = spread(offsetof(TrigonTest, low));
+    Val middle = spread(offsetof(TrigonTest, middle));
+    for (auto [number, place] : llvm::enumerate(places)) {
+      Val byte = own.load(number * kByteLanes, kByteLanes);
+      if (predictor.hasCategories)
+        byte = byte & spread(offsetof(TrigonTest, mask));
+      place = select(lessUnsigned(rank, byte) & (place == low), middle, place);
+    }
+  });
+  for (auto [number, place] : llvm::enumerate(places))
+    exits.store(number * kByteLanes, place);
+  return hasRows;
+}
+
+void Ranked::addValues(const Ptr &values, const Val &count, const Ptr &exits,
+                       const Ptr &totals) const {
+  b.forRange(0, rows, kSumLanes, [&](Val first) {
+    Val terms = b.typed(0, KernelBuilder::lanesOf(b.f64, kSumLanes));
+    for (int64_t lane : llvm::seq(kSumLanes))
+      terms = terms.withLane(lane, values[(exits + first)[lane].toUnsigned(b.index)]);
+    totals.store(first, totals.load(first, kSumLanes) + terms);
+  });
+}
+
+void Ranked::collect(const Val &piece, const Ptr &exits) const {
+  auto get = [&](size_t field) { return pieces.get(piece, field).toIndex(); };
+  Val tree = get(offsetof(TrigonPiece, tree)), firstExit = get(offsetof(TrigonPiece, firstExit));
+  if (predictor.recordsLeaves)
+    return b.forRange(0, rows, [&](Val row) {
+      Val leaf = exitLeaves[firstExit + exits[row].toUnsigned(b.index)];
+      b.ifThen(leaf >= 0, [&] { predictor.recordLeaf(firstRow + row, tree, leaf); });
+    });
+  Val count = get(offsetof(TrigonPiece, exits)) + 1;
+  b.forRange(0, predictor.width, [&](Val k) {
+    addValues(exitValues + (firstExit * predictor.width + k * count), count, exits,
+              sums + (predictor.treeOutputs[tree] + k) * kRows);
+  });
+}
+
+void Ranked::emit() {
+  Val rankerCount = predictor.getFact(TRIGON_RANKER_COUNT);
+  Val pieceCount = predictor.getFact(TRIGON_PIECE_COUNT);
+  Val outputs = predictor.recordsLeaves ? b.typed(0, b.index) : predictor.outputs;
+  Layout scratch(b);
+  std::pair<Ptr *, Layout::Field> arrays[] = {
+      {&keys, scratch.add(predictor.keyType, stride * kRows)},
+      {&bytes, scratch.add(b.i8, predictor.getFact(TRIGON_ROW_BYTES) * kRows)},
+      {&stack, scratch.add(b.i8, predictor.getFact(TRIGON_PIECE_DEPTH) * kRows)},
+      {&sums, scratch.add(b.f64, outputs * kRows)}};
+  b.parallelFor(ceilDiv(predictor.count, kRows), scratch.getBytes(), [&](Val task, Ptr block) {
+    for (auto &[array, field] : arrays)
+      *array = field.in(block);
+    firstRow = task * kRows;
+    rows = min(predictor.count - firstRow, kRows);
+    storeKeys(predictor, firstRow, rows, keys, stride);
+    b.forRange(0, rankerCount, [&](Val ranker) { rank(ranker); });
+    b.forRange(0, outputs * kRows, kSumLanes,
+               [&](Val first) { sums.store(first, b.typed(0, b.f64).spread(kSumLanes)); });
+    b.forRange(0, pieceCount, [&](Val piece) {
+      auto get = [&](size_t field) { return pieces.get(piece, field).toIndex(); };
+      b.ifThen(get(offsetof(TrigonPiece, tree)) < predictor.trees, [&] {
+        Ptr exits = stack + get(offsetof(TrigonPiece, depth)) * kRows;
+        b.ifThen(findExits(piece, exits), [&] { collect(piece, exits); });
+      });
+    });
+    if (predictor.recordsLeaves)
+      return;
+    b.forRange(0, outputs, [&](Val output) {
+      b.forRange(0, rows, [&](Val row) {
+        predictor.sums.store((firstRow + row) * outputs + output, sums[output * kRows + row]);
+      });
+    });
+  });
+}
+
+void cpu::emitRanked(const Predictor &predictor, const Capabilities &cpu) {
+  Ranked(predictor).emit();
+}

@@ -1,0 +1,4 @@
+trigon_library(TrigonForest
+  Link.cpp
+  Predictor.cpp
+  LINK TrigonPrimitives)

@@ -1,0 +1,62 @@
+//===- ForestFile.cpp - Reading decision forests --------------------------===//
+
+#include "trigon/runtime/formats/ForestFile.h"
+#include "trigon/runtime/formats/forest/Model.h"
+
+#include <algorithm>
+
+using namespace trigon;
+using namespace trigon::formats;
+
+void Model::makeRounds(int64_t treesPerRound) {
+  int64_t trees = std::ssize(treeOutputs);
+  if (treesPerRound < 1 || trees % treesPerRound)
+    failAsCorrupt("its " + std::to_string(trees) + " trees are not rounds of " +
+                  std::to_string(treesPerRound));
+  for (int64_t tree = 0; tree <= trees; tree += treesPerRound)
+    roundOffsets.push_back(tree);
+}
+
+static Model parse(std::string_view file) {
+  if (file.starts_with("\xEF\xBB\xBF"))
+    file.remove_prefix(3);
+  file.remove_prefix(std::min(file.find_first_not_of(" \t\r\n"), file.size()));
+  if (file.empty())
+    throw FormatError("the file is empty");
+  if (file.starts_with('{'))
+    return parseXgboost(file);
+  if (file.starts_with("tree"))
+    return parseLightGbm(file);
+  std::string advice = file.starts_with('\x80')
+                           ? "; this is a pickle, so unpickle it and call Forest.from_model"
+                       : file.starts_with('[') || file.starts_with("booster[")
+                           ? "; a dump lacks the objective, so use save_model"
+                           : "; XGBoost's old binary format must be saved again as JSON";
+  throw FormatError("expected XGBoost's JSON or UBJSON, or LightGBM's text" + advice);
+}
+
+static ForestPointer build(const Model &model) {
+  if (model.roundOffsets.empty())
+    failAsCorrupt("it has no rounds");
+  TrigonModel view{model.features, std::ssize(model.bases), std::ssize(model.treeOutputs),
+                   std::ssize(model.roundOffsets) - 1, std::ssize(model.numbers),
+                   model.treeOffsets.data(), model.roundOffsets.data(),
+                   model.treeOutputs.data(), model.nodes.data(), model.numbers.data(),
+                   model.bases.data(), model.scale, model.link, model.flags};
+  Context context = createContext();
+  TrigonForest *forest = nullptr;
+  if (trigon_forest_create(context.get(), &view, &forest))
+    throw FormatError(trigon_context_error(context.get()));
+  return ForestPointer(forest);
+}
+
+ForestPointer formats::parseForest(const Bytes &bytes, std::string &error) {
+  return attempt("", error, [&] { return build(parse({bytes.data(), bytes.size()})); });
+}
+
+ForestPointer formats::readForest(const std::string &path, std::string &error) {
+  return attempt(path + ": ", error, [&] {
+    Bytes bytes = readFile(path);
+    return build(parse({bytes.data(), bytes.size()}));
+  });
+}
