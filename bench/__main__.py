@@ -7,7 +7,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from . import costs, gpu, gpu_graphs, gpu_landmarks, gpu_selection, kmeans
+from . import costs, gpu, gpu_forests, gpu_graphs, gpu_landmarks, gpu_selection, kmeans
 from .harness import Settings
 
 
@@ -17,15 +17,13 @@ def parse_arguments() -> Settings:
     parser.add_argument("--target", choices=["cpu", "cuda", "cuda-sim"], default="cpu")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--runs", type=int, default=3, help="the best of this many counts")
-    parser.add_argument("--data", type=Path, help="a folder with points/, graphs/ or validation/")
+    parser.add_argument("--data", type=Path, help="a folder with more inputs, such as points/*.npz")
     parser.add_argument("--quick", action="store_true", help="tiny inputs, to try the harness")
     arguments = parser.parse_args()
     if min(arguments.threads, arguments.runs) < 1:
         parser.error("--threads and --runs take a positive number")
-    if arguments.data and not any(
-        (arguments.data / name).is_dir() for name in ("points", "graphs", "validation")
-    ):
-        parser.error(f"there is no folder points, graphs or validation in {arguments.data}")
+    if arguments.data and not arguments.data.is_dir():
+        parser.error(f"there is no folder {arguments.data}")
     try:
         arguments.filter = re.compile(arguments.filter, re.IGNORECASE)
     except re.error as error:
@@ -46,6 +44,7 @@ def main() -> None:
             cpu,
             cpu_selection,
             cpu_wide,
+            forests,
             graph_files,
             graphs,
             iteration,
@@ -66,18 +65,21 @@ def main() -> None:
             binding.run(settings)
             graphs.run(settings)
             graph_files.run(settings)
+            forests.run(settings)
     elif settings.target == "cuda":
         gpu.run(settings)
         gpu_landmarks.run(settings)
         gpu_selection.run(settings)
         kmeans.run_on_gpu(settings)
         gpu_graphs.run(settings)
+        gpu_forests.run(settings)
     else:
         gpu.count_in_simulator(settings)
         gpu_landmarks.count_in_simulator(settings)
         gpu_selection.count_in_simulator(settings)
         kmeans.count_in_simulator(settings)
         gpu_graphs.count_in_simulator(settings)
+        gpu_forests.count_in_simulator(settings)
     costs.run(settings)
     if not settings.rows_run:
         raise SystemExit(f"no benchmark matches '{settings.filter.pattern}'")
