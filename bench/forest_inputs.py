@@ -82,7 +82,9 @@ def draw_within(infos: list[str], count: int) -> Points:
         numbers = [0.0] if info == "none" else [*map(float, info.strip("[]").split(":"))]
         is_range = info.startswith("[")
         columns.append(
-            random.uniform(numbers[0], numbers[1], count) if is_range else random.choice(numbers, count)
+            random.uniform(numbers[0], numbers[1], count)
+            if is_range
+            else random.choice(numbers, count)
         )
     return np.stack(columns, axis=1).astype(np.float32)
 

@@ -65,4 +65,8 @@ def convert_to_onnx(trained: Trained, threads: int, folder: Path) -> Predictor:
     return lambda rows: session.run([last], {name: rows})[0]
 
 
-PEERS = {"lleaves": compile_by_lleaves, "TL2cgen": compile_by_tl2cgen, "ONNX Runtime": convert_to_onnx}
+PEERS = {
+    "lleaves": compile_by_lleaves,
+    "TL2cgen": compile_by_tl2cgen,
+    "ONNX Runtime": convert_to_onnx,
+}

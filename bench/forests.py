@@ -126,7 +126,9 @@ def run_models(settings: Settings) -> None:
             *(format_seconds(times[variant]) for variant in forced),
             format_seconds(layout.seconds),
         )
-        lines.append([name, *(format_micros(short[n]) if n in short else "" for n in ["C", "ours", *names])])
+        lines.append(
+            [name, *(format_micros(short[n]) if n in short else "" for n in ["C", "ours", *names])]
+        )
     for line in lines:
         singles.add(*line)
 
@@ -142,7 +144,10 @@ def run_first_answer(settings: Settings, folder: Path) -> None:
     for library, suffix in (("XGBoost", "json"), ("XGBoost", "ubj"), ("LightGBM", "txt")):
         if not table.wants(f"{library}, {suffix}"):
             continue
-        path, model = folder / f"model.{suffix}", forest_inputs.train(settings, library, small, 100).model
+        path, model = (
+            folder / f"model.{suffix}",
+            forest_inputs.train(settings, library, small, 100).model,
+        )
         repeats = 2 if settings.quick else 100
         if library == "XGBoost":
             document = json.loads(model.save_raw("json"))
@@ -170,7 +175,9 @@ def run_first_answer(settings: Settings, folder: Path) -> None:
 
 
 def check_published(settings: Settings) -> None:
-    table = Table(settings, "Published predictions", "A mismatch stops the run.", ["Model", "Result"])
+    table = Table(
+        settings, "Published predictions", "A mismatch stops the run.", ["Model", "Result"]
+    )
     for path in forest_inputs.list_models(settings):
         name = forest_inputs.name_of(path)
         if (rows := path.with_name(f"{name}.rows.npz")).exists() and table.wants(name):

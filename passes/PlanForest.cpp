@@ -8,8 +8,8 @@ using namespace trigon;
 using Values = ArrayBuilder::Values;
 
 /// As `--force` takes them, by ForestStrategy.
-static constexpr StringRef kNames[] = {"walk",        "ranked",        "direct",
-                                       "shared-data", "shared-forest", "split-forest"};
+static constexpr StringRef kNames[] = {
+    "walk", "ranked", "direct", "shared-data", "shared-forest", "split-forest"};
 
 namespace trigon {
 #define GEN_PASS_DEF_PLANFORESTPASS
@@ -32,11 +32,13 @@ private:
 };
 } // namespace
 
-Values PlanForest::runBy(ArrayBuilder &b, PredictOp op, ForestStrategy strategy) const {
+Values PlanForest::runBy(ArrayBuilder &b, PredictOp op,
+                         ForestStrategy strategy) const {
   auto type = b.getType<ForestType>(getLayoutFor(strategy),
                                     op.getRows().getType().getElementType());
   Value laidOut = LayOutOp::create(b, type, op.getForest(), !nodes, !trees);
-  Scalar kind(b, DescribeOp::create(b, ForestProperty::Kind, op.getForest()));
+  Scalar kind(b, DescribeOp::create(b, b.getIndexType(), ForestProperty::Kind,
+                                    op.getForest()));
   SmallVector<StringRef> names = {"numeric", "categorical", "linear"};
   // A leaf's id does not depend on what the leaf holds.
   if (op.getGives() == Prediction::Leaves)
@@ -67,7 +69,8 @@ void PlanForest::offerStrategies(PredictOp op) const {
                                          (gpu ? "CPU" : "GPU") + " only"));
     }
   }
-  Value advice = AdviseOp::create(b, op.getForest(), b.extent(op.getRows(), 0),
+  Value advice = AdviseOp::create(b, b.getIndexType(), op.getForest(),
+                                  b.extent(op.getRows(), 0),
                                   op.getRows().getType().getElementType());
   ChoiceOp choice = buildChoice(b, "forest", names, advice, [&](size_t number) {
     return runBy(b, op, offered[number]);

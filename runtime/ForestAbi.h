@@ -1,12 +1,12 @@
 //===- ForestAbi.h - Forests' layouts, for compiled code ----------*- C -*-===//
 //
 // A handle of a forest or of a layout is counted like an array. It is a host
-// address on every target, and points at the words of TrigonForestFact. A layout's
-// are followed by the offset of each TrigonForestPart among its bytes.
+// address on every target, and points at the words of TrigonForestFact. A
+// layout's are followed by the offset of each TrigonForestPart among its bytes.
 //
-// Kernels test *columns*, not features. A column is a feature as a sort key, with
-// its missing values lowest or highest, or else as a category's code. So no node
-// has to test for a missing value.
+// Kernels test *columns*, not features. A column is a feature as a sort key,
+// with its missing values lowest or highest, or else as a category's code. So
+// no node has to test for a missing value.
 //
 //===----------------------------------------------------------------------===//
 
@@ -71,7 +71,8 @@ typedef enum TrigonStrategy {
 /// The arrays of a layout, of `i32` unless noted.
 typedef enum TrigonForestPart {
   /// For each column, and zeros up to a whole vector: its feature, the flags of
-  /// its nodes, and its categories. The code after those is for any other value,
+  /// its nodes, and its categories. The code after those is for any other
+  /// value,
   /// and the next for a missing one.
   TRIGON_COLUMN_FEATURES,
   TRIGON_COLUMN_FLAGS,
@@ -130,8 +131,8 @@ typedef struct TrigonPiece {
   int32_t firstTest, endTest, firstExit, exits, tree, depth, entry;
 } TrigonPiece;
 
-/// Rows at exit `low` move on to `middle` if their byte, under the mask, exceeds
-/// the rank. The last four hold their byte four times.
+/// Rows at exit `low` move on to `middle` if their byte, under the mask,
+/// exceeds the rank. The last four hold their byte four times.
 typedef struct TrigonTest {
   uint32_t byte, mask, rank, low, middle;
 } TrigonTest;
@@ -167,7 +168,8 @@ void *trigon_rt_lay_out(TrigonContext *context, void *forest, int64_t layout,
 /// Its arrays in the target's memory. Fails if it does not suit `strategy`.
 void *trigon_rt_open(TrigonContext *context, void *layout, int64_t strategy);
 /// The trees of a layout's first rounds.
-int64_t trigon_rt_count_trees(TrigonContext *context, void *layout, int64_t rounds);
+int64_t trigon_rt_count_trees(TrigonContext *context, void *layout,
+                              int64_t rounds);
 /// The fastest of the target's strategies, counted from its first.
 int64_t trigon_rt_advise(TrigonContext *context, void *forest, int64_t rows,
                          int64_t keyBytes);

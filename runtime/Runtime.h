@@ -86,8 +86,8 @@ typedef struct TrigonPrepared TrigonPrepared;
 ///               "declined": {"quantized": "the reason"}}]}
 ///
 /// A value without "shape" is a scalar, or with "graph" a graph whose weights
-/// have that type. The "type" of a forest is "forest". "returns" is a result's number, or a possibly nested list of
-/// them for a tuple.
+/// have that type. The "type" of a forest is "forest". "returns" is a result's
+/// number, or a possibly nested list of them for a tuple.
 ///
 /// A function that was split by binding "takes" what its binder "makes": words
 /// that follow the parameters, or the results, in a frame. Each key lists, for

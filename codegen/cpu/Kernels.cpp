@@ -55,7 +55,8 @@ static void emitSort(KernelBuilder &b, SortOp op, const Capabilities &cpu) {
     emitMergeSort(b, op);
 }
 
-static void emitForestOp(Executor &executor, Operation *op, const Capabilities &cpu) {
+static void emitForestOp(Executor &executor, Operation *op,
+                         const Capabilities &cpu) {
   auto predict = dyn_cast<PredictOp>(op);
   if (!predict)
     return emitForestHandleOp(executor.getBuilder(), op);

@@ -8,8 +8,10 @@
 using namespace mlir;
 using namespace trigon;
 
-static_assert(static_cast<int>(ForestLayout::Interleaved) == TRIGON_INTERLEAVED_LAYOUT &&
-                  static_cast<int>(ForestStrategy::SplitForest) == TRIGON_SPLIT_FOREST &&
+static_assert(static_cast<int>(ForestLayout::Interleaved) ==
+                      TRIGON_INTERLEAVED_LAYOUT &&
+                  static_cast<int>(ForestStrategy::SplitForest) ==
+                      TRIGON_SPLIT_FOREST &&
                   static_cast<int>(ForestProperty::Kind) == TRIGON_FOREST_KIND,
               "the dialect numbers these as the runtime does");
 
@@ -18,27 +20,38 @@ constexpr double kLargestZero = 1e-35F;
 
 static Val countTrees(const Predictor &predictor, PredictOp op) {
   KernelBuilder &b = predictor.b;
-  return b.callRuntime("trigon_rt_count_trees", b.i64,
-                       {b.addressOf(op.getForest()).getAddress(), b.wrap(op.getRounds())})
+  return b
+      .callRuntime(
+          "trigon_rt_count_trees", b.i64,
+          {b.addressOf(op.getForest()).getAddress(), b.wrap(op.getRounds())})
       .toIndex();
 }
 
 Predictor::Predictor(Executor &executor, PredictOp op)
-    : b(executor.getBuilder()), hasCategories(op.getKind() != ForestKind::Numeric),
-      isLinear(op.getKind() == ForestKind::Linear && op.getGives() != Prediction::Leaves),
+    : b(executor.getBuilder()),
+      hasCategories(op.getKind() != ForestKind::Numeric),
+      isLinear(op.getKind() == ForestKind::Linear &&
+               op.getGives() != Prediction::Leaves),
       recordsLeaves(isLinear || op.getGives() == Prediction::Leaves),
-      rows(b.array(op.getRows())), keyType(rows.getElementType().isF64() ? b.i64 : b.i32),
-      executor(executor), op(op), facts(b.addressOf(op.getForest()).as(b.index)),
-      bytes(b.request("trigon_rt_open", {facts.getAddress(),
-                                         static_cast<int64_t>(*op.getStrategy())}), b.i8),
+      rows(b.array(op.getRows())),
+      keyType(rows.getElementType().isF64() ? b.i64 : b.i32),
+      executor(executor), op(op),
+      facts(b.addressOf(op.getForest()).as(b.index)),
+      bytes(b.request(
+                "trigon_rt_open",
+                {facts.getAddress(), static_cast<int64_t>(*op.getStrategy())}),
+            b.i8),
       count(rows.extents[0]), columns(getFact(TRIGON_COLUMNS)),
       outputs(getFact(TRIGON_SUMS)), width(getFact(TRIGON_LEAF_WIDTH)),
-      trees(countTrees(*this, op)), leafValues(getPart(TRIGON_LEAF_VALUES, b.f64)),
-      treeOutputs(getPart(TRIGON_TREE_OUTPUTS, b.index)), flags(getFact(TRIGON_MODEL_FLAGS)),
+      trees(countTrees(*this, op)),
+      leafValues(getPart(TRIGON_LEAF_VALUES, b.f64)),
+      treeOutputs(getPart(TRIGON_TREE_OUTPUTS, b.index)),
+      flags(getFact(TRIGON_MODEL_FLAGS)),
       numericColumns(getFact(TRIGON_NUMERIC_COLUMNS).to(b.i32)),
       features(getPart(TRIGON_COLUMN_FEATURES, b.i32)),
       columnFlags(getPart(TRIGON_COLUMN_FLAGS, b.i32)),
-      categories(getPart(TRIGON_COLUMN_CATEGORIES, b.i32)), sets(getPart(TRIGON_SETS, b.i32)),
+      categories(getPart(TRIGON_COLUMN_CATEGORIES, b.i32)),
+      sets(getPart(TRIGON_SETS, b.i32)),
       leafIds(getPart(TRIGON_LEAF_IDS, b.i32)) {
   if (op.getGives() == Prediction::Leaves)
     recorded = b.array(op.getOuts()).data;
@@ -48,24 +61,30 @@ Predictor::Predictor(Executor &executor, PredictOp op)
     recorded = executor.temporary(b.i32, {count, trees}).data;
 }
 
-Val Predictor::getFact(TrigonForestFact fact) const { return facts[int64_t{fact}]; }
+Val Predictor::getFact(TrigonForestFact fact) const {
+  return facts[int64_t{fact}];
+}
 
 Ptr Predictor::getPart(TrigonForestPart part, Type element) const {
-  return (bytes + facts[int64_t{TRIGON_FOREST_FACTS} + int64_t{part}]).as(element);
+  return (bytes + facts[int64_t{TRIGON_FOREST_FACTS} + int64_t{part}])
+      .as(element);
 }
 
 Val Predictor::getKeys(const Val &row, const Val &first, int64_t lanes) const {
   Val x = rows.row(row)[features.load(first, lanes)];
   Val own = columnFlags.load(first, lanes);
   auto has = [](const Val &word, int64_t flag) { return (word & flag) != 0; };
-  Val isMissing = isNaN(x) | (has(own, TRIGON_ZERO_IS_MISSING) & (abs(x) <= kLargestZero));
+  Val isMissing =
+      isNaN(x) | (has(own, TRIGON_ZERO_IS_MISSING) & (abs(x) <= kLargestZero));
   Val highest = b.typed(keyType == b.i64 ? INT64_MAX : INT32_MAX, keyType);
-  Val key = select(isMissing, select(has(own, TRIGON_MISSING_GOES_LEFT), ~highest, highest),
-                   getSortKey(Direction::Smallest, x));
+  Val key = select(
+      isMissing, select(has(own, TRIGON_MISSING_GOES_LEFT), ~highest, highest),
+      getSortKey(Direction::Smallest, x));
   if (!hasCategories)
     return key;
 
-  x = select(has(flags, TRIGON_ROUNDS_ROWS), x.to(b.f32).to(x.getElementType()), x);
+  x = select(has(flags, TRIGON_ROUNDS_ROWS), x.to(b.f32).to(x.getElementType()),
+             x);
   Val others = categories.load(first, lanes);
   Val isCategory = select(has(flags, TRIGON_TRUNCATES_FIRST), x > -1, x >= 0) &
                    (x < others.to(x.getElementType()));
@@ -76,21 +95,25 @@ Val Predictor::getKeys(const Val &row, const Val &first, int64_t lanes) const {
   return select(has(own, TRIGON_IS_CATEGORICAL), code.to(keyType), key);
 }
 
-Val Predictor::goesRight(const Val &key, const Val &column, const Val &threshold) const {
+Val Predictor::goesRight(const Val &key, const Val &column,
+                         const Val &threshold) const {
   if (!hasCategories)
     return key > threshold;
   Val isCategorical = column >= numericColumns;
   Val bit = select(isCategorical, (key + threshold).to(b.i32), 0);
-  return select(isCategorical, ((sets[bit >> 5] >> (bit & 31)) & 1) != 0, key > threshold);
+  return select(isCategorical, ((sets[bit >> 5] >> (bit & 31)) & 1) != 0,
+                key > threshold);
 }
 
-void Predictor::recordLeaf(const Val &row, const Val &tree, const Val &leaf) const {
+void Predictor::recordLeaf(const Val &row, const Val &tree,
+                           const Val &leaf) const {
   recorded.store(row * trees + tree, isLinear ? leaf : leafIds[leaf]);
 }
 
 /// These sums are rounded, so they follow the order of the trees.
 void Predictor::sumLinearLeaves() {
-  Ptr offsets = getPart(TRIGON_TERM_OFFSETS, b.index), terms = getPart(TRIGON_TERMS, b.f64);
+  Ptr offsets = getPart(TRIGON_TERM_OFFSETS, b.index),
+      terms = getPart(TRIGON_TERMS, b.f64);
   executor.forEach("linear_leaves", count, trees * 8, [&](Val row) {
     Ptr own = sums + row * outputs;
     b.forRange(0, outputs, [&](Val output) { own.store(output, 0); });
@@ -127,18 +150,23 @@ void trigon::emitForestHandleOp(KernelBuilder &b, Operation *op) {
             return forest[static_cast<int64_t>(describe.getProperty())].get();
           })
           .Case([&](AdviseOp advise) {
-            return b.callRuntime("trigon_rt_advise", b.i64,
-                                 {forest.getAddress(), b.wrap(advise.getRows()),
-                                  getStorageBytes(advise.getElement())})
-                .toIndex().get();
+            return b
+                .callRuntime("trigon_rt_advise", b.i64,
+                             {forest.getAddress(), b.wrap(advise.getRows()),
+                              getStorageBytes(advise.getElement())})
+                .toIndex()
+                .get();
           })
           .Case([&](LayOutOp layOut) {
             ForestType type = layOut.getType();
             int64_t kept = (layOut.getKeepsNodes() ? TRIGON_KEEPS_NODES : 0) |
                            (layOut.getKeepsTrees() ? TRIGON_KEEPS_TREES : 0);
-            return b.asHandle(b.request("trigon_rt_lay_out",
-                                        {forest.getAddress(), static_cast<int64_t>(type.getLayout()),
-                                         getStorageBytes(type.getRows()), kept}), type);
+            return b.asHandle(
+                b.request("trigon_rt_lay_out",
+                          {forest.getAddress(),
+                           static_cast<int64_t>(type.getLayout()),
+                           getStorageBytes(type.getRows()), kept}),
+                type);
           });
   op->getResult(0).replaceAllUsesWith(result);
 }

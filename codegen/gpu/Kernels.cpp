@@ -109,13 +109,13 @@ LogicalResult emitKernels(ModuleOp module) {
         .Case<MapOp, ForAllOp, SweepOp, SortOp, PackOp, GroupOp, StartBoundsOp,
               TightenedOp, SearchOp, ScanOp, HistogramOp, ProjectOp, GroupSumOp,
               AddsExactlyOp, RegroupOp, CountPairsOp, AggregateOp, ArrangeOp,
-              GraphOp, PropertyOp, RelaxOp, TabulateOp, ViewOp, AdviseOp, DescribeOp, LayOutOp, PredictOp>(
-            [&](auto typed) {
-              KernelBuilder b(op);
-              emit(b, typed);
-              b.releaseTemporaries();
-              op->erase();
-            });
+              GraphOp, PropertyOp, RelaxOp, TabulateOp, ViewOp, AdviseOp,
+              DescribeOp, LayOutOp, PredictOp>([&](auto typed) {
+          KernelBuilder b(op);
+          emit(b, typed);
+          b.releaseTemporaries();
+          op->erase();
+        });
   });
   return success();
 }

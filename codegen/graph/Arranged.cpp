@@ -22,7 +22,7 @@ Val Arranged::getFact(TrigonGraphFact fact) const {
 
 Ptr Arranged::getPart(TrigonGraphPart part, Type element) const {
   return {b.request("trigon_rt_part",
-                  {facts.getAddress(), static_cast<int64_t>(part)}),
+                    {facts.getAddress(), static_cast<int64_t>(part)}),
           element};
 }
 
@@ -100,22 +100,23 @@ Value trigon::emitHandleOp(KernelBuilder &b, Operation *op) {
       TypeSwitch<Operation *, Val>(op)
           .Case([&](GraphOp graph) {
             return b.request("trigon_rt_graph",
-                           {b.wrap(graph.getVertices()),
-                            b.array(graph.getSources()).extents[0],
-                            pass(graph.getSources()), pass(graph.getTargets()),
-                            pass(graph.getWeights()), encodeWeights(type)});
+                             {b.wrap(graph.getVertices()),
+                              b.array(graph.getSources()).extents[0],
+                              pass(graph.getSources()),
+                              pass(graph.getTargets()),
+                              pass(graph.getWeights()), encodeWeights(type)});
           })
           .Case([&](ViewOp view) {
             return b.request(view.getIsUndirected() ? "trigon_rt_undirected"
-                                                  : "trigon_rt_reversed",
-                           pass(view.getGraph()));
+                                                    : "trigon_rt_reversed",
+                             pass(view.getGraph()));
           })
           .Case([&](ArrangeOp arrange) {
             return b.request("trigon_rt_arrange",
-                           {pass(arrange.getGraph()),
-                            static_cast<int64_t>(type.getLayout()),
-                            encodeWeights(type),
-                            arrange.getShardSize().value_or(0)});
+                             {pass(arrange.getGraph()),
+                              static_cast<int64_t>(type.getLayout()),
+                              encodeWeights(type),
+                              arrange.getShardSize().value_or(0)});
           });
   return b.asHandle(handle, type);
 }

@@ -46,8 +46,10 @@ static LogicalResult verifyPlanned(ModuleOp module, bool isGpu) {
           "has no kernel for this layout on this target; run "
           "trigon-plan-traversal");
     if (auto predict = dyn_cast<PredictOp>(op);
-        predict && (!predict.getStrategy() || isForGpu(*predict.getStrategy()) != isGpu))
-      return op->emitOpError("has no strategy for this target; run trigon-plan-forest");
+        predict &&
+        (!predict.getStrategy() || isForGpu(*predict.getStrategy()) != isGpu))
+      return op->emitOpError(
+          "has no strategy for this target; run trigon-plan-forest");
     if (llvm::all_of(op->getOperandTypes(), isPlanned))
       return WalkResult::advance();
     return op->emitOpError(

@@ -52,8 +52,8 @@ Object Call::getAs(size_t i, Element element) const {
 }
 
 static auto getFunctions() {
-  return llvm::concat<const Builtin>(getArrayBuiltins(), getForestBuiltins(), getGraphBuiltins(),
-                                     getReductionBuiltins(),
+  return llvm::concat<const Builtin>(getArrayBuiltins(), getForestBuiltins(),
+                                     getGraphBuiltins(), getReductionBuiltins(),
                                      getSearchBuiltins());
 }
 

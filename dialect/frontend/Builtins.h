@@ -52,7 +52,8 @@ llvm::ArrayRef<Builtin> getReductionBuiltins();
 llvm::ArrayRef<Builtin> getSearchBuiltins();
 
 mlir::Type getForestType(Emitter &ir);
-Object getForestAttribute(Emitter &ir, const Object &forest, llvm::StringRef name);
+Object getForestAttribute(Emitter &ir, const Object &forest,
+                          llvm::StringRef name);
 
 mlir::Type getGraphType(Emitter &ir, Element weights);
 /// A property or a view, such as `g.vertices`.

@@ -86,8 +86,7 @@ static void checkPattern(Emitter &ir, const Object &pattern, StringRef name) {
     ir.expectHost("passing the array in " + name +
                   " through a loop or an 'if'");
   if (pattern.isHandle() && !pattern.value)
-    ir.expectHost("passing " + name +
-                  " through a loop or an 'if'");
+    ir.expectHost("passing " + name + " through a loop or an 'if'");
   for (const Object &item : pattern.items)
     checkPattern(ir, item, name);
 }
@@ -111,8 +110,10 @@ static void flatten(Emitter &ir, const Object &pattern, Object object,
   if (!pattern.existsAtRunTime() || pattern.value)
     return;
   if (pattern.isHandle()) {
-    Type type = pattern.is(Kind::Graph) ? getGraphType(ir, pattern.element) : getForestType(ir);
-    return values.push_back(isMissing ? ir.create<AbsentOp>(type) : object.value);
+    Type type = pattern.is(Kind::Graph) ? getGraphType(ir, pattern.element)
+                                        : getForestType(ir);
+    return values.push_back(isMissing ? ir.create<AbsentOp>(type)
+                                      : object.value);
   }
   if (pattern.isScalar()) {
     if (object.isLiteral)

@@ -11,23 +11,28 @@ Type getForestType(Emitter &ir) {
   return ForestType::get(ir.getContext(), ForestLayout::Any, Type());
 }
 
-static Value describe(Emitter &ir, const Object &forest, ForestProperty property) {
-  return ir.pure<DescribeOp>(property, forest.value);
+static Value describe(Emitter &ir, const Object &forest,
+                      ForestProperty property) {
+  return ir.pure<DescribeOp>(IndexType::get(ir.getContext()), property,
+                             forest.value);
 }
 
 Object getForestAttribute(Emitter &ir, const Object &forest, StringRef name) {
   std::optional<ForestProperty> property = symbolizeForestProperty(name);
   if (!property || property > ForestProperty::Outputs)
-    return ir.error() << "expected features, trees, rounds or outputs, but found '"
-                      << name << "'";
+    return ir.error()
+           << "expected features, trees, rounds or outputs, but found '" << name
+           << "'";
   return {ir.fromIndex(describe(ir, forest, *property)), Element::I64};
 }
 
 static bool checkArguments(const Call &call) {
   if (call[0].is(Object::Kind::Forest))
-    return call.ir.expectHost(call.name) && call.expect(1, Wanted::numbers().rank(2));
-  call.ir.error(call.arguments[0].location) << "expected a forest for "
-      << call.describe(0) << ", but got " << call[0].describe();
+    return call.ir.expectHost(call.name) &&
+           call.expect(1, Wanted::numbers().rank(2));
+  call.ir.error(call.arguments[0].location)
+      << "expected a forest for " << call.describe(0) << ", but got "
+      << call[0].describe();
   return false;
 }
 
@@ -40,7 +45,8 @@ static Object emitPrediction(const Call &call, Prediction gives, Value rounds) {
                 {features, call[1].shape[1]});
   // `f32` holds every narrower type.
   Element given = call[1].element;
-  bool isWide = given == Element::F64 || given == Element::I32 || given == Element::I64;
+  bool isWide =
+      given == Element::F64 || given == Element::I32 || given == Element::I64;
   Object rows = convert(ir, call[1], isWide ? Element::F64 : Element::F32);
   Element element = gives == Prediction::Leaves ? Element::I32
                     : given == Element::F64     ? Element::F64
@@ -53,14 +59,16 @@ static Object emitPrediction(const Call &call, Prediction gives, Value rounds) {
   if (ir.hasFailed())
     return {};
   Value init = ir.empty(shape, element);
-  auto op = ir.create<PredictOp>(init.getType(), gives, forest.value, rounds, rows.value,
-                                 init, ForestStrategyAttr(), ForestKindAttr());
+  auto op = ir.create<PredictOp>(init.getType(), gives, forest.value, rounds,
+                                 rows.value, init, ForestStrategyAttr(),
+                                 ForestKindAttr());
   return {op.getResult(0), element, shape};
 }
 
 static Object emitPredict(const Call &call) {
   Emitter &ir = call.ir;
-  if (!checkArguments(call) || (call.has(2) && !call.expect(2, Wanted::bools().scalar())))
+  if (!checkArguments(call) ||
+      (call.has(2) && !call.expect(2, Wanted::bools().scalar())))
     return {};
   bool isRaw = call.has(2) && isTrue(call[2].value);
   if (call.has(2) && !isRaw && !isFalse(call[2].value))
@@ -76,7 +84,8 @@ static Object emitPredict(const Call &call) {
              "rounds is {}, but the model has {}", {wanted, rounds});
     rounds = wanted;
   }
-  return emitPrediction(call, isRaw ? Prediction::Raw : Prediction::Values, rounds);
+  return emitPrediction(call, isRaw ? Prediction::Raw : Prediction::Values,
+                        rounds);
 }
 
 static Object emitLeaves(const Call &call) {

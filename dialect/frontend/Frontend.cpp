@@ -137,9 +137,12 @@ void EntryBuilder::addArgument(const ast::Parameter &parameter,
   NamedAttrList attributes;
   attributes.set(signature::kName, builder.getStringAttr(parameter.name));
   if (parameter.type->isHandle()) {
-    arguments.push_back({parameter.type->isForest()
-       ? Object::forest(body->addArgument(getForestType(ir), at))
-       : Object::graph(body->addArgument(getGraphType(ir, *element), at), *element), at});
+    arguments.push_back(
+        {parameter.type->isForest()
+             ? Object::forest(body->addArgument(getForestType(ir), at))
+             : Object::graph(body->addArgument(getGraphType(ir, *element), at),
+                             *element),
+         at});
     argumentAttributes.push_back(withSign(attributes, *element));
     return;
   }

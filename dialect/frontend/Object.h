@@ -31,8 +31,8 @@ using Shape = llvm::SmallVector<mlir::Value, kMaxRank>;
 struct Builtin;
 struct Closure;
 
-/// Only numbers, graphs and forests exist at run time; all else is resolved while
-/// compiling.
+/// Only numbers, graphs and forests exist at run time; all else is resolved
+/// while compiling.
 struct Object {
   enum class Kind : uint8_t {
     /// An error has been reported.

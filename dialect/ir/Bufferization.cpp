@@ -134,8 +134,8 @@ static void attachArrayOpModels(MLIRContext &context) {
 void trigon::registerBufferizationModels(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, TrigonDialect *) {
     attachArrayOpModels<AggregateOp, DistanceOp, GroupSumOp, HistogramOp, MapOp,
-                        PredictOp, ReduceOp, RelaxOp, ScanOp, SearchOp, SortOp, SweepOp,
-                        TabulateOp, TopKOp>(*context);
+                        PredictOp, ReduceOp, RelaxOp, ScanOp, SearchOp, SortOp,
+                        SweepOp, TabulateOp, TopKOp>(*context);
     GraphOp::attachInterface<PreparationModel<GraphOp>>(*context);
     PackOp::attachInterface<PreparationModel<PackOp>>(*context);
   });

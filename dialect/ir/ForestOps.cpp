@@ -25,7 +25,8 @@ void TrigonDialect::registerForests() {
   addTypes<ForestType>();
 }
 
-OptionalParseResult TrigonDialect::parseForestType(AsmParser &parser, Type &type) {
+OptionalParseResult TrigonDialect::parseForestType(AsmParser &parser,
+                                                   Type &type) {
   if (failed(parser.parseOptionalKeyword(ForestType::getMnemonic())))
     return std::nullopt;
   type = ForestType::parse(parser);
@@ -47,7 +48,8 @@ LogicalResult ForestType::verify(function_ref<InFlightDiagnostic()> emitError,
 
 ForestLayout trigon::getLayoutFor(ForestStrategy strategy) {
   if (!isForGpu(strategy))
-    return strategy == ForestStrategy::Walk ? ForestLayout::Nodes : ForestLayout::Ranks;
+    return strategy == ForestStrategy::Walk ? ForestLayout::Nodes
+                                            : ForestLayout::Ranks;
   // Interleaving helps only where a warp's lanes are in different trees.
   return strategy == ForestStrategy::SharedData ? ForestLayout::Interleaved
                                                 : ForestLayout::Contiguous;
@@ -64,8 +66,9 @@ LogicalResult PredictOp::verify() {
   if (rows.getRank() != 2 || !isReal(rows.getElementType()))
     return emitOpError() << "expects rows of rank 2, and of f32 or f64";
   bool givesLeaves = getGives() == Prediction::Leaves;
-  if (result.getRank() != 2 || !(givesLeaves ? result.getElementType().isInteger(32)
-                                             : isReal(result.getElementType())))
+  if (result.getRank() != 2 ||
+      !(givesLeaves ? result.getElementType().isInteger(32)
+                    : isReal(result.getElementType())))
     return emitOpError() << "expects a result of rank 2, and of "
                          << (givesLeaves ? "i32" : "f32 or f64");
   ForestType forest = getForest().getType();

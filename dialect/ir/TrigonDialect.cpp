@@ -102,7 +102,8 @@ Type TrigonDialect::parseType(DialectAsmParser &parser) const {
     return PackedType::parse(parser);
   StringRef mnemonic;
   Type type;
-  if (!parseForestType(parser, type).has_value() && !parseGraphType(parser, type).has_value() &&
+  if (!parseForestType(parser, type).has_value() &&
+      !parseGraphType(parser, type).has_value() &&
       !parseBoundType(parser, &mnemonic, type).has_value())
     parser.emitError(location) << "unknown type '" << mnemonic << "'";
   return type;
@@ -110,6 +111,7 @@ Type TrigonDialect::parseType(DialectAsmParser &parser) const {
 
 void TrigonDialect::printType(Type type, DialectAsmPrinter &printer) const {
   if (failed(generatedTypePrinter(type, printer)) &&
-      failed(printForestType(type, printer)) && failed(printGraphType(type, printer)))
+      failed(printForestType(type, printer)) &&
+      failed(printGraphType(type, printer)))
     (void)printBoundType(type, printer);
 }

@@ -64,7 +64,9 @@ def _keyword(parameter: Parameter) -> str:
 def _from_handle(parameter: Parameter, value: Any) -> Argument:
     kind = _HANDLES[parameter.type]
     if not isinstance(value, kind):
-        raise parameter.error(f"expected a trigon.{kind.__name__}, but got a {type(value).__name__}")
+        raise parameter.error(
+            f"expected a trigon.{kind.__name__}, but got a {type(value).__name__}"
+        )
     return Argument(value._tensor, parameter.type, value)
 
 

@@ -108,7 +108,9 @@ def _export_boosting(estimator: Any) -> _Model:
     if start != "zero" and not is_constant:
         raise Error(f"gradient boosting from init={start!r} is not supported")
     bases = estimator._raw_predict_init(np.zeros((1, estimator.n_features_in_), np.float32))[0]
-    model = _Model(estimator.n_features_in_, bases, _ROUNDS_ROWS, type(estimator._loss.link).__name__)
+    model = _Model(
+        estimator.n_features_in_, bases, _ROUNDS_ROWS, type(estimator._loss.link).__name__
+    )
     for each in estimator.estimators_.ravel():
         model.add_exact_tree(each.tree_, each.tree_.value[:, 0] * estimator.learning_rate)
     return model

@@ -29,7 +29,8 @@ void *runtime::placeOnTarget(TrigonContext &context,
     return array->address();
   // A simulated GPU is one context's own, so its copies end with the call.
   bool isReal = context.report.signature->target == TargetKind::Cuda;
-  Buffer &kept = isReal ? uploads[{device->ordinal(), array}] : call.uploaded[array];
+  Buffer &kept =
+      isReal ? uploads[{device->ordinal(), array}] : call.uploaded[array];
   if (!kept.address()) {
     Buffer copy = call.place.pool->allocate(array->size());
     device->upload(copy.address(), array->address(), array->size());

@@ -20,8 +20,8 @@ std::shared_ptr<Pool> createClosedPool();
 using Uploads = std::map<std::pair<int32_t, std::shared_ptr<Buffer>>, Buffer>;
 
 /// The address of `array` in the memory of the running call's target.
-void *placeOnTarget(TrigonContext &context, const std::shared_ptr<Buffer> &array,
-                    Uploads &uploads);
+void *placeOnTarget(TrigonContext &context,
+                    const std::shared_ptr<Buffer> &array, Uploads &uploads);
 
 } // namespace trigon::runtime
 

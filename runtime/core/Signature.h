@@ -3,6 +3,8 @@
 #ifndef TRIGON_RUNTIME_CORE_SIGNATURE_H
 #define TRIGON_RUNTIME_CORE_SIGNATURE_H
 
+#include "trigon/runtime/Runtime.h"
+
 #include <cstdint>
 #include <map>
 #include <optional>

@@ -19,7 +19,8 @@ static char *dataOf(const TrigonTensor &tensor) {
 static std::string describe(const TrigonTensor &tensor) {
   ValueType type{
       "", {tensor.element.code, tensor.element.bits}, tensor.rank > 0};
-  type.isGraph = tensor.element.code == TRIGON_HANDLE && type.element != forestHandle;
+  type.isGraph =
+      tensor.element.code == TRIGON_HANDLE && type.element != forestHandle;
   for (int64_t extent : shapeOf(tensor))
     type.shape.push_back({extent, std::to_string(extent)});
   return type.spelling();
@@ -42,10 +43,10 @@ void checkArgument(const Signature &signature, const ValueType &parameter,
   };
   std::span<const int64_t> shape = shapeOf(tensor);
   ElementType element{tensor.element.code, tensor.element.bits};
-  if (parameter.isGraph != (element.code == TRIGON_HANDLE && element != forestHandle))
+  if (parameter.isGraph !=
+      (element.code == TRIGON_HANDLE && element != forestHandle))
     mismatch("type");
-  if (!parameter.isGraph &&
-      parameter.element != element)
+  if (!parameter.isGraph && parameter.element != element)
     mismatch("element type");
   if (shape.size() != parameter.shape.size())
     mismatch("rank");

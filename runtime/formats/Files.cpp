@@ -61,7 +61,8 @@ std::optional<Array> formats::readArray(const std::string &path,
     file = path.substr(0, colon);
     key = path.substr(colon + 1);
   }
-  return attempt(file + ": ", error, [&] { return std::optional(parse(readFile(file), key)); });
+  return attempt(file + ": ", error,
+                 [&] { return std::optional(parse(readFile(file), key)); });
 }
 
 void formats::writeCsv(ArrayView array, const Sink &sink) {

@@ -16,8 +16,8 @@ struct ForestDeleter {
 };
 using ForestPointer = std::unique_ptr<TrigonForest, ForestDeleter>;
 
-/// Reads XGBoost's JSON or UBJSON, or LightGBM's text. On failure it gives null,
-/// and `error` names the cause.
+/// Reads XGBoost's JSON or UBJSON, or LightGBM's text. On failure it gives
+/// null, and `error` names the cause.
 ForestPointer parseForest(const std::vector<char> &bytes, std::string &error);
 /// The same from a file, gzipped or xz-compressed too.
 ForestPointer readForest(const std::string &path, std::string &error);

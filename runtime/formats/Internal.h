@@ -23,7 +23,8 @@ struct FormatError : std::runtime_error {
 
 /// Gives what `read` does; or else nothing, and the cause after `prefix`.
 template <typename Read>
-auto attempt(const std::string &prefix, std::string &error, Read read) -> decltype(read()) {
+auto attempt(const std::string &prefix, std::string &error, Read read)
+    -> decltype(read()) {
   try {
     return read();
   } catch (const FormatError &failure) {
@@ -36,7 +37,9 @@ auto attempt(const std::string &prefix, std::string &error, Read read) -> declty
 
 /// For the errors of the runtime's constructors.
 using Context = std::unique_ptr<TrigonContext, void (*)(TrigonContext *)>;
-inline Context createContext() { return {trigon_context_create(1), trigon_context_destroy}; }
+inline Context createContext() {
+  return {trigon_context_create(1), trigon_context_destroy};
+}
 
 using Bytes = std::vector<char>;
 

@@ -67,7 +67,8 @@ public:
   /// Nominal, so that what is chosen by it is the same on every host.
   double readClock() override {
     runtime::Counters sofar = counters();
-    return static_cast<double>(sofar["global_sectors"] + sofar["shared_requests"] +
+    return static_cast<double>(sofar["global_sectors"] +
+                               sofar["shared_requests"] +
                                sofar["shared_bank_conflicts"]);
   }
 

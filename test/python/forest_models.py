@@ -117,7 +117,9 @@ P = functools.partial
 # These run under every variant on every target.
 VARIED = {
     "xgboost": P(train_xgboost, "binary", objective="binary:logistic", rounds=35),
-    "xgboost categories": P(train_xgboost, "classes", True, objective="multi:softprob", num_class=3),
+    "xgboost categories": P(
+        train_xgboost, "classes", True, objective="multi:softprob", num_class=3
+    ),
     "lightgbm categories": P(train_lightgbm, "binary", True, objective="binary", sigmoid=0.7),
     "lightgbm zeros": P(train_lightgbm, zero_as_missing=True),
     "lightgbm linear": P(train_lightgbm, "real", True, linear_tree=True),
@@ -166,7 +168,11 @@ OTHERS = {
         f"boosting {kind} {loss}": lambda kind=kind, loss=loss: train_sklearn(
             ensemble.GradientBoostingClassifier(n_estimators=4, loss=loss), kind
         )
-        for kind, loss in [("binary", "log_loss"), ("binary", "exponential"), ("classes", "log_loss")]
+        for kind, loss in [
+            ("binary", "log_loss"),
+            ("binary", "exponential"),
+            ("classes", "log_loss"),
+        ]
     },
     "histograms": lambda: train_sklearn(
         histograms(ensemble.HistGradientBoostingRegressor, loss="poisson"), "positive"

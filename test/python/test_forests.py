@@ -12,7 +12,9 @@ import trigon
 
 models = pytest.importorskip("forest_models", reason="the trainers are not installed")
 
-SOURCE = (Path(__file__).parents[2] / "programs/forest.tg").read_text() + """
+SOURCE = (
+    (Path(__file__).parents[2] / "programs/forest.tg").read_text()
+    + """
 def margins(model: forest, rows: T[n, f]):
     return predict(model, rows, raw=True)
 
@@ -22,6 +24,7 @@ def early(model: forest, rows: T[n, f], rounds: int):
 def sizes(model: forest):
     return model.features, model.trees, model.rounds, model.outputs
 """
+)
 VARIANTS = {
     "cpu": ["walk", "ranked"],
     "gpu": ["direct", "shared-data", "shared-forest", "split-forest"],
@@ -111,7 +114,9 @@ def test_another_processor_and_many_tasks(variant):
 def test_wide_rows_take_wider_flags(gpu):
     rng = np.random.default_rng(0)
     x = rng.normal(size=(400, 300)).astype(np.float32)
-    model = models.ensemble.ExtraTreesRegressor(3, max_depth=7, random_state=0).fit(x, x.sum(axis=1))
+    model = models.ensemble.ExtraTreesRegressor(3, max_depth=7, random_state=0).fit(
+        x, x.sum(axis=1)
+    )
     leaves = program(gpu, "split-forest").leaf_ids(trigon.Forest.from_model(model), x[:40])
     np.testing.assert_array_equal(leaves, model.apply(x[:40]))
 
@@ -153,7 +158,10 @@ def test_what_is_not_supported_is_named():
     x, y = models.make_table(missing=False)
     ensemble, xgboost = models.ensemble, models.xgboost
     for model, message in [
-        (ensemble.AdaBoostRegressor(n_estimators=1).fit(x, y), "AdaBoostRegressor is not supported"),
+        (
+            ensemble.AdaBoostRegressor(n_estimators=1).fit(x, y),
+            "AdaBoostRegressor is not supported",
+        ),
         (ensemble.RandomForestRegressor(), "has not been fitted"),
         (xgboost.XGBRegressor(), "has not been fitted"),
         (ensemble.RandomForestClassifier(1).fit(x, np.c_[y > 0, y > 1]), "several outputs"),

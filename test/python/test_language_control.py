@@ -1,10 +1,7 @@
 """Branches, loops, functions, and programs that combine them."""
 
 import numpy as np
-import pytest
 from conformance import Twin, whole_numbers
-
-import trigon
 
 
 def test_jumps(target):

@@ -32,7 +32,8 @@ TrigonGraph *trigon_graph_load(const char *path, int32_t addsReverses,
   return file->graph.release();
 }
 
-static TrigonForest *release(formats::ForestPointer forest, const std::string &error) {
+static TrigonForest *release(formats::ForestPointer forest,
+                             const std::string &error) {
   return forest ? forest.release() : capi::fail(makeError("{0}", error));
 }
 

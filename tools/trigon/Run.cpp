@@ -45,7 +45,8 @@ struct Argument {
   TrigonValue getValue() {
     if (forest)
       return trigon_forest_value(forest.get());
-    return graph ? trigon_graph_value(graph->graph.get()) : TrigonValue{array.getTensor()};
+    return graph ? trigon_graph_value(graph->graph.get())
+                 : TrigonValue{array.getTensor()};
   }
   /// The type that it gives to a type variable.
   StringRef getOwnType() const;

@@ -20,11 +20,13 @@ inline Val getKeyStride(const Predictor &predictor) {
 /// Stores the keys of `count` rows.
 inline void storeKeys(const Predictor &predictor, const Val &firstRow,
                       const Val &count, const Ptr &keys, const Val &stride) {
-  static_assert(kLanes == TRIGON_COLUMN_LANES, "the columns are padded for this");
+  static_assert(kLanes == TRIGON_COLUMN_LANES,
+                "the columns are padded for this");
   KernelBuilder &b = predictor.b;
   b.forRange(0, count, [&](Val row) {
     b.forRange(0, predictor.columns, kLanes, [&](Val column) {
-      keys.store(row * stride + column, predictor.getKeys(firstRow + row, column, kLanes));
+      keys.store(row * stride + column,
+                 predictor.getKeys(firstRow + row, column, kLanes));
     });
   });
 }

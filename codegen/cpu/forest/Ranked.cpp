@@ -1,9 +1,10 @@
 //===- Ranked.cpp - Every test of a tree, on 256 rows ---------------------===//
 //
-// Each value becomes a byte, its rank among the thresholds. A row's place in a tree
-// is a byte too: the lowest leaf that it can still reach. The nodes come each before
-// its children, so the rows at a node's lowest leaf are just those that have reached
-// it. Two compares and a move then take 64 rows through the node.
+// Each value becomes a byte, its rank among the thresholds. A row's place in a
+// tree is a byte too: the lowest leaf that it can still reach. The nodes come
+// each before its children, so the rows at a node's lowest leaf are just those
+// that have reached it. Two compares and a move then take 64 rows through the
+// node.
 //
 //===----------------------------------------------------------------------===//
 
@@ -70,12 +71,14 @@ void Ranked::rank(const Val &ranker) const {
   auto get = [&](size_t field) { return rankers.get(ranker, field).toIndex(); };
   Ptr column = keys + get(offsetof(TrigonRanker, column));
   Ptr target = bytes + get(offsetof(TrigonRanker, firstByte)) * kRows;
-  Val table = get(offsetof(TrigonRanker, table)), count = get(offsetof(TrigonRanker, planes));
+  Val table = get(offsetof(TrigonRanker, table)),
+      count = get(offsetof(TrigonRanker, planes));
   auto rankNumbers = [&] {
     Ptr pivots = (cuts + table).as(predictor.keyType);
     Val coarse = pivots.load(0, kLanes);
     b.forRange(0, rows, [&](Val row) {
-      Val key = column[row * stride], passed = countLanes(coarse < key) * kLanes;
+      Val key = column[row * stride],
+          passed = countLanes(coarse < key) * kLanes;
       Val fine = (pivots + kLanes).load(passed, kLanes);
       target.store(row, (passed + countLanes(fine < key)).to(b.i8));
     });
@@ -85,7 +88,8 @@ void Ranked::rank(const Val &ranker) const {
   b.ifThen(count == 0, rankNumbers, [&] {
     Ptr starts = b.local(b.i32, kRows);
     b.forRange(0, rows, [&](Val row) {
-      starts.store(row, (column[row * stride].toIndex() * count + table).to(b.i32));
+      starts.store(row,
+                   (column[row * stride].toIndex() * count + table).to(b.i32));
     });
     b.forRange(0, count, [&](Val plane) {
       b.forRange(0, rows, [&](Val row) {
@@ -107,27 +111,33 @@ Val Ranked::findExits(const Val &piece, const Ptr &exits) const {
     Val elsewhere = get(offsetof(TrigonPiece, exits)).to(b.i8);
     hasRows = 0;
     for (auto [number, place] : llvm::enumerate(places)) {
-      Val enters = (exits + -kRows).load(number * kByteLanes, kByteLanes) == entry;
+      Val enters =
+          (exits + -kRows).load(number * kByteLanes, kByteLanes) == entry;
       place = select(enters, 0, elsewhere);
       hasRows = hasRows | any(enters);
     }
   });
 
   Val end = select(hasRows, get(offsetof(TrigonPiece, endTest)), 0).toIndex();
-  b.forRange(get(offsetof(TrigonPiece, firstTest)).toIndex(), end, [&](Val test) {
-    auto spread = [&](size_t field) {
-      return tests.get(test, field).spread(kByteLanes / 4).bitcast(b.i8);
-    };
-    Ptr own = bytes + tests.get(test, offsetof(TrigonTest, byte)).toUnsigned(b.index);
-    Val rank = spread(offsetof(TrigonTest, rank)), low = spread(offsetof(TrigonTest, low));
-    Val middle = spread(offsetof(TrigonTest, middle));
-    for (auto [number, place] : llvm::enumerate(places)) {
-      Val byte = own.load(number * kByteLanes, kByteLanes);
-      if (predictor.hasCategories)
-        byte = byte & spread(offsetof(TrigonTest, mask));
-      place = select(lessUnsigned(rank, byte) & (place == low), middle, place);
-    }
-  });
+  b.forRange(
+      get(offsetof(TrigonPiece, firstTest)).toIndex(), end, [&](Val test) {
+        auto spread = [&](size_t field) {
+          return tests.get(test, field).spread(kByteLanes / 4).bitcast(b.i8);
+        };
+        Ptr own =
+            bytes +
+            tests.get(test, offsetof(TrigonTest, byte)).toUnsigned(b.index);
+        Val rank = spread(offsetof(TrigonTest, rank)),
+            low = spread(offsetof(TrigonTest, low));
+        Val middle = spread(offsetof(TrigonTest, middle));
+        for (auto [number, place] : llvm::enumerate(places)) {
+          Val byte = own.load(number * kByteLanes, kByteLanes);
+          if (predictor.hasCategories)
+            byte = byte & spread(offsetof(TrigonTest, mask));
+          place =
+              select(lessUnsigned(rank, byte) & (place == low), middle, place);
+        }
+      });
   for (auto [number, place] : llvm::enumerate(places))
     exits.store(number * kByteLanes, place);
   return hasRows;
@@ -138,60 +148,71 @@ void Ranked::addValues(const Ptr &values, const Val &count, const Ptr &exits,
   b.forRange(0, rows, kSumLanes, [&](Val first) {
     Val terms = b.typed(0, KernelBuilder::lanesOf(b.f64, kSumLanes));
     for (int64_t lane : llvm::seq(kSumLanes))
-      terms = terms.withLane(lane, values[(exits + first)[lane].toUnsigned(b.index)]);
+      terms = terms.withLane(lane,
+                             values[(exits + first)[lane].toUnsigned(b.index)]);
     totals.store(first, totals.load(first, kSumLanes) + terms);
   });
 }
 
 void Ranked::collect(const Val &piece, const Ptr &exits) const {
   auto get = [&](size_t field) { return pieces.get(piece, field).toIndex(); };
-  Val tree = get(offsetof(TrigonPiece, tree)), firstExit = get(offsetof(TrigonPiece, firstExit));
+  Val tree = get(offsetof(TrigonPiece, tree)),
+      firstExit = get(offsetof(TrigonPiece, firstExit));
   if (predictor.recordsLeaves)
     return b.forRange(0, rows, [&](Val row) {
       Val leaf = exitLeaves[firstExit + exits[row].toUnsigned(b.index)];
-      b.ifThen(leaf >= 0, [&] { predictor.recordLeaf(firstRow + row, tree, leaf); });
+      b.ifThen(leaf >= 0,
+               [&] { predictor.recordLeaf(firstRow + row, tree, leaf); });
     });
   Val count = get(offsetof(TrigonPiece, exits)) + 1;
   b.forRange(0, predictor.width, [&](Val k) {
-    addValues(exitValues + (firstExit * predictor.width + k * count), count, exits,
-              sums + (predictor.treeOutputs[tree] + k) * kRows);
+    addValues(exitValues + (firstExit * predictor.width + k * count), count,
+              exits, sums + (predictor.treeOutputs[tree] + k) * kRows);
   });
 }
 
 void Ranked::emit() {
   Val rankerCount = predictor.getFact(TRIGON_RANKER_COUNT);
   Val pieceCount = predictor.getFact(TRIGON_PIECE_COUNT);
-  Val outputs = predictor.recordsLeaves ? b.typed(0, b.index) : predictor.outputs;
+  Val outputs =
+      predictor.recordsLeaves ? b.typed(0, b.index) : predictor.outputs;
   Layout scratch(b);
   std::pair<Ptr *, Layout::Field> arrays[] = {
       {&keys, scratch.add(predictor.keyType, stride * kRows)},
       {&bytes, scratch.add(b.i8, predictor.getFact(TRIGON_ROW_BYTES) * kRows)},
-      {&stack, scratch.add(b.i8, predictor.getFact(TRIGON_PIECE_DEPTH) * kRows)},
+      {&stack,
+       scratch.add(b.i8, predictor.getFact(TRIGON_PIECE_DEPTH) * kRows)},
       {&sums, scratch.add(b.f64, outputs * kRows)}};
-  b.parallelFor(ceilDiv(predictor.count, kRows), scratch.getBytes(), [&](Val task, Ptr block) {
-    for (auto &[array, field] : arrays)
-      *array = field.in(block);
-    firstRow = task * kRows;
-    rows = min(predictor.count - firstRow, kRows);
-    storeKeys(predictor, firstRow, rows, keys, stride);
-    b.forRange(0, rankerCount, [&](Val ranker) { rank(ranker); });
-    b.forRange(0, outputs * kRows, kSumLanes,
-               [&](Val first) { sums.store(first, b.typed(0, b.f64).spread(kSumLanes)); });
-    b.forRange(0, pieceCount, [&](Val piece) {
-      auto get = [&](size_t field) { return pieces.get(piece, field).toIndex(); };
-      b.ifThen(get(offsetof(TrigonPiece, tree)) < predictor.trees, [&] {
-        Ptr exits = stack + get(offsetof(TrigonPiece, depth)) * kRows;
-        b.ifThen(findExits(piece, exits), [&] { collect(piece, exits); });
+  b.parallelFor(
+      ceilDiv(predictor.count, kRows), scratch.getBytes(),
+      [&](Val task, Ptr block) {
+        for (auto &[array, field] : arrays)
+          *array = field.in(block);
+        firstRow = task * kRows;
+        rows = min(predictor.count - firstRow, kRows);
+        storeKeys(predictor, firstRow, rows, keys, stride);
+        b.forRange(0, rankerCount, [&](Val ranker) { rank(ranker); });
+        b.forRange(0, outputs * kRows, kSumLanes, [&](Val first) {
+          sums.store(first, b.typed(0, b.f64).spread(kSumLanes));
+        });
+        b.forRange(0, pieceCount, [&](Val piece) {
+          auto get = [&](size_t field) {
+            return pieces.get(piece, field).toIndex();
+          };
+          b.ifThen(get(offsetof(TrigonPiece, tree)) < predictor.trees, [&] {
+            Ptr exits = stack + get(offsetof(TrigonPiece, depth)) * kRows;
+            b.ifThen(findExits(piece, exits), [&] { collect(piece, exits); });
+          });
+        });
+        if (predictor.recordsLeaves)
+          return;
+        b.forRange(0, outputs, [&](Val output) {
+          b.forRange(0, rows, [&](Val row) {
+            predictor.sums.store((firstRow + row) * outputs + output,
+                                 sums[output * kRows + row]);
+          });
+        });
       });
-    });
-    if (predictor.recordsLeaves)
-      return;
-    b.forRange(0, outputs, [&](Val output) {
-      b.forRange(0, rows, [&](Val row) {
-        predictor.sums.store((firstRow + row) * outputs + output, sums[output * kRows + row]);
-      });
-    });
-  });
 }
 
 void cpu::emitRanked(const Predictor &predictor, const Capabilities &cpu) {

@@ -1,9 +1,10 @@
 //===- Walk.cpp - Many walks down trees at once ---------------------------===//
 //
-// A walk is one row in one tree. A task takes 4,096 at a time: many rows in one tree,
-// which so stays in the cache, or one row in many trees. Each pass moves every
-// unfinished walk down a few levels with no branch, and drops those that have
-// arrived. So the processor overlaps their loads, and a deep path holds up no other.
+// A walk is one row in one tree. A task takes 4,096 at a time: many rows in one
+// tree, which so stays in the cache, or one row in many trees. Each pass moves
+// every unfinished walk down a few levels with no branch, and drops those that
+// have arrived. So the processor overlaps their loads, and a deep path holds up
+// no other.
 //
 //===----------------------------------------------------------------------===//
 
@@ -42,7 +43,8 @@ private:
   /// The task's block of rows.
   Val firstRow, rows;
   Ptr keys;
-  /// For each walk: its row's keys, and its node. Two lists of unfinished walks.
+  /// For each walk: its row's keys, and its node. Two lists of unfinished
+  /// walks.
   Ptr rowOffsets, places, lists;
 };
 } // namespace
@@ -84,7 +86,8 @@ void Walker::collect(const Val &firstTree, const Val &trees) const {
   auto forLeaves = [&](function_ref<void(Val row, Val tree, Val leaf)> body) {
     b.forRange(0, trees, [&](Val tree) {
       b.forRange(0, rows, [&](Val row) {
-        body(firstRow + row, firstTree + tree, nodeLeaves[places[tree * rows + row]]);
+        body(firstRow + row, firstTree + tree,
+             nodeLeaves[places[tree * rows + row]]);
       });
     });
   };
@@ -92,12 +95,15 @@ void Walker::collect(const Val &firstTree, const Val &trees) const {
     return forLeaves(std::bind_front(&Predictor::recordLeaf, &predictor));
   auto addAll = [&](const Val &width) {
     forLeaves([&](Val row, Val tree, Val leaf) {
-      Ptr sums = predictor.sums + (row * predictor.outputs + predictor.treeOutputs[tree]);
+      Ptr sums = predictor.sums +
+                 (row * predictor.outputs + predictor.treeOutputs[tree]);
       Ptr values = predictor.leafValues + leaf.toIndex() * width;
       b.forRange(0, width, [&](Val k) { sums.store(k, sums[k] + values[k]); });
     });
   };
-  b.ifThen(predictor.width == 1, [&] { addAll(1); }, [&] { addAll(predictor.width); });
+  b.ifThen(
+      predictor.width == 1, [&] { addAll(1); },
+      [&] { addAll(predictor.width); });
 }
 
 void Walker::emit() {
@@ -105,37 +111,41 @@ void Walker::emit() {
   Val fitting = kBlockBytes / getStorageBytes(predictor.keyType) / stride;
   fitting = min(max(fitting, 1), kWalks);
   Val blocks = roundUp(ceilDiv(predictor.count, fitting), b.workers());
-  Val blockRows = max(ceilDiv(predictor.count, max(blocks, 1)),
-                      min(ceilDiv(kLeastTaskWalks, max(predictor.trees, 1)), fitting));
+  Val blockRows =
+      max(ceilDiv(predictor.count, max(blocks, 1)),
+          min(ceilDiv(kLeastTaskWalks, max(predictor.trees, 1)), fitting));
   Layout scratch(b);
   std::pair<Ptr *, Layout::Field> arrays[] = {
       {&keys, scratch.add(predictor.keyType, blockRows * stride)},
       {&rowOffsets, scratch.add(b.i32, kWalks)},
       {&places, scratch.add(b.i32, kWalks)},
       {&lists, scratch.add(b.i32, 2 * kWalks)}};
-  b.parallelFor(ceilDiv(predictor.count, blockRows), scratch.getBytes(), [&](Val task, Ptr bytes) {
-    for (auto &[array, field] : arrays)
-      *array = field.in(bytes);
-    firstRow = task * blockRows;
-    rows = min(predictor.count - firstRow, blockRows);
-    storeKeys(predictor, firstRow, rows, keys, stride);
-    if (!predictor.recordsLeaves)
-      b.forRange(firstRow * predictor.outputs, (firstRow + rows) * predictor.outputs,
-                 [&](Val sum) { predictor.sums.store(sum, 0); });
-    Val together = kWalks / rows;
-    b.forRange(0, predictor.trees, together, [&](Val firstTree) {
-      Val trees = min(predictor.trees - firstTree, together);
-      b.forRange(0, trees, [&](Val tree) {
-        Val root = roots[firstTree + tree];
-        b.forRange(0, rows, [&](Val row) {
-          places.store(tree * rows + row, root);
-          rowOffsets.store(tree * rows + row, (row * stride).to(b.i32));
-        });
-      });
-      walkAll(trees * rows);
-      collect(firstTree, trees);
-    });
-  });
+  b.parallelFor(ceilDiv(predictor.count, blockRows), scratch.getBytes(),
+                [&](Val task, Ptr bytes) {
+                  for (auto &[array, field] : arrays)
+                    *array = field.in(bytes);
+                  firstRow = task * blockRows;
+                  rows = min(predictor.count - firstRow, blockRows);
+                  storeKeys(predictor, firstRow, rows, keys, stride);
+                  if (!predictor.recordsLeaves)
+                    b.forRange(firstRow * predictor.outputs,
+                               (firstRow + rows) * predictor.outputs,
+                               [&](Val sum) { predictor.sums.store(sum, 0); });
+                  Val together = kWalks / rows;
+                  b.forRange(0, predictor.trees, together, [&](Val firstTree) {
+                    Val trees = min(predictor.trees - firstTree, together);
+                    b.forRange(0, trees, [&](Val tree) {
+                      Val root = roots[firstTree + tree];
+                      b.forRange(0, rows, [&](Val row) {
+                        places.store(tree * rows + row, root);
+                        rowOffsets.store(tree * rows + row,
+                                         (row * stride).to(b.i32));
+                      });
+                    });
+                    walkAll(trees * rows);
+                    collect(firstTree, trees);
+                  });
+                });
 }
 
 void cpu::emitWalk(const Predictor &predictor) { Walker(predictor).emit(); }

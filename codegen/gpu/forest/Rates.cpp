@@ -23,9 +23,11 @@ static void readAll(KernelBuilder &b, TrigonRate rate, const Ptr &table,
     }
     Var total = b.var(0, b.i32);
     b.forRange(0, passes, [&](Val pass) {
-      Val other = rate == TRIGON_SHARED ? Val(0) : (thread.block + pass) % blocks;
+      Val other =
+          rate == TRIGON_SHARED ? Val(0) : (thread.block + pass) % blocks;
       b.forRange(thread.inBlock, kBlockWords, thread.threads, [&](Val word) {
-        Val spread = rate == TRIGON_SCATTERED ? word * 67 : word + pass * kWarpSize;
+        Val spread =
+            rate == TRIGON_SCATTERED ? word * 67 : word + pass * kWarpSize;
         total += source[other * kBlockWords + (spread & (kBlockWords - 1))];
       });
     });
@@ -39,9 +41,11 @@ void cuda::measureRates(KernelBuilder &b) {
     Val blocks = b.workers() * 4, passes = min(b.workers(), kMostPasses);
     Ptr table = allocate(b, b.i32, {blocks, kBlockWords});
     Ptr sink = allocate(b, b.i32, {blocks, kBlockThreads});
-    launchEach(b, "clear", blocks * kBlockWords, [&](Val word) { table.store(word, 0); });
+    launchEach(b, "clear", blocks * kBlockWords,
+               [&](Val word) { table.store(word, 0); });
     Val words = (blocks * passes * kBlockWords).to(b.i64).to(b.f64);
-    for (TrigonRate rate : {TRIGON_COALESCED, TRIGON_SCATTERED, TRIGON_SHARED}) {
+    for (TrigonRate rate :
+         {TRIGON_COALESCED, TRIGON_SCATTERED, TRIGON_SHARED}) {
       // The first turn loads the kernel, and the second times a bare launch.
       Var bare = b.var(0, b.f64), time = b.var(0, b.f64);
       b.forRange(0, 3, [&](Val turn) {

@@ -7,26 +7,32 @@
 
 using namespace trigon::runtime;
 
-TrigonStrategy trigon::runtime::chooseForCpu(const Forest &forest, int64_t count) {
+TrigonStrategy trigon::runtime::chooseForCpu(const Forest &forest,
+                                             int64_t count) {
   // In cycles, as measured on Zen 5.
-  constexpr double perTest = 5, perLookUp = 1, perByte = 4, perStep = 3, perWalk = 8;
+  constexpr double perTest = 5, perLookUp = 1, perByte = 4, perStep = 3,
+                   perWalk = 8;
   auto rows = static_cast<double>(count);
   auto trees = static_cast<double>(forest.trees.size());
   auto splits = static_cast<double>(forest.splits.size());
   auto width = static_cast<double>(forest.facts[TRIGON_LEAF_WIDTH]);
   double bytes = static_cast<double>(forest.facts[TRIGON_COLUMNS]) +
-                 (static_cast<double>(forest.distinctSets) / 24) + (splits / 4096);
+                 (static_cast<double>(forest.distinctSets) / 24) +
+                 (splits / 4096);
   double pieces = trees + (splits / 160);
-  double ranked = (std::ceil(rows / int{TRIGON_RANKED_ROWS}) * splits * perTest) +
-                  (rows * ((bytes * perByte) + (pieces * width * perLookUp)));
-  double walk = rows * ((forest.expectedSteps * perStep) + (trees * (perWalk + width)));
+  double ranked =
+      (std::ceil(rows / int{TRIGON_RANKED_ROWS}) * splits * perTest) +
+      (rows * ((bytes * perByte) + (pieces * width * perLookUp)));
+  double walk =
+      rows * ((forest.expectedSteps * perStep) + (trees * (perWalk + width)));
   return ranked < walk ? TRIGON_RANKED : TRIGON_WALK;
 }
 
 /// Tahoe's model of the words that each strategy reads, with the share of the
 /// device that its threads can fill.
-TrigonStrategy trigon::runtime::chooseForGpu(const Forest &forest, int64_t count,
-                                             int64_t keyBytes, Device &device) {
+TrigonStrategy trigon::runtime::chooseForGpu(const Forest &forest,
+                                             int64_t count, int64_t keyBytes,
+                                             Device &device) {
   constexpr double blockThreads = 256, residentThreads = 1024, wordBytes = 4;
   GpuShape shape(forest, keyBytes);
   auto [coalesced, scattered, shared] = device.rates;
@@ -36,9 +42,12 @@ TrigonStrategy trigon::runtime::chooseForGpu(const Forest &forest, int64_t count
   double nodes = steps * static_cast<double>(shape.nodeBytes) / wordBytes;
   double row = static_cast<double>(shape.rowBytes) / wordBytes;
   double whole = static_cast<double>(shape.totalSize * shape.nodeBytes);
-  double slices = std::max(std::ceil(whole / int{TRIGON_SHARED_FOREST_BYTES}), 1.0);
-  double capacity = residentThreads * static_cast<double>(device.multiprocessors());
-  double tiles = std::min(std::ceil(rows / blockThreads), capacity / blockThreads);
+  double slices =
+      std::max(std::ceil(whole / int{TRIGON_SHARED_FOREST_BYTES}), 1.0);
+  double capacity =
+      residentThreads * static_cast<double>(device.multiprocessors());
+  double tiles =
+      std::min(std::ceil(rows / blockThreads), capacity / blockThreads);
 
   double inShared = (rows * ((nodes * shared) + (steps * scattered))) +
                     (tiles * whole / wordBytes * (coalesced + shared));
@@ -47,16 +56,21 @@ TrigonStrategy trigon::runtime::chooseForGpu(const Forest &forest, int64_t count
     double time, threads;
   };
   Estimate estimates[] = {
-      {TRIGON_DIRECT, rows * ((2 * nodes * coalesced) + (steps * scattered)), rows},
+      {TRIGON_DIRECT, rows * ((2 * nodes * coalesced) + (steps * scattered)),
+       rows},
       {TRIGON_SHARED_DATA,
        rows * ((row * (coalesced + shared)) + (steps * shared) +
                (2 * nodes * coalesced) + (10 * blockThreads * shared)),
        rows * std::min(trees, blockThreads)},
       {TRIGON_SHARED_FOREST, inShared, rows},
-      {TRIGON_SPLIT_FOREST, inShared + (rows * slices * 4 * coalesced), rows * slices}};
-  return std::ranges::min(estimates, {}, [&](const Estimate &each) {
-           return shape.explainMisfit(each.strategy).empty()
-                      ? each.time / std::clamp(each.threads, 1.0, capacity)
-                      : HUGE_VAL;
-         }).strategy;
+      {TRIGON_SPLIT_FOREST, inShared + (rows * slices * 4 * coalesced),
+       rows * slices}};
+  return std::ranges::min(estimates, {},
+                          [&](const Estimate &each) {
+                            return shape.explainMisfit(each.strategy).empty()
+                                       ? each.time / std::clamp(each.threads,
+                                                                1.0, capacity)
+                                       : HUGE_VAL;
+                          })
+      .strategy;
 }

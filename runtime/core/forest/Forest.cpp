@@ -9,10 +9,12 @@
 using namespace trigon::runtime;
 
 Forest::Forest(const TrigonModel &model) {
-  facts[TRIGON_LEAF_WIDTH] = model.flags & TRIGON_HAS_VECTOR_LEAVES ? model.outputs : 1;
+  facts[TRIGON_LEAF_WIDTH] =
+      model.flags & TRIGON_HAS_VECTOR_LEAVES ? model.outputs : 1;
   normalize(model, *this);
   bases.assign(model.bases, model.bases + model.outputs);
-  roundOffsets.assign(model.roundOffsets, model.roundOffsets + model.rounds + 1);
+  roundOffsets.assign(model.roundOffsets,
+                      model.roundOffsets + model.rounds + 1);
   treeOutputs.assign(model.treeOutputs, model.treeOutputs + model.trees);
   facts[TRIGON_FEATURES] = model.features;
   facts[TRIGON_TREES] = model.trees;
@@ -83,8 +85,9 @@ void trigon::runtime::draftNodes(Draft &draft) {
       }
       const Split &split = forest.splits[node];
       draft.appendKey(TRIGON_NODES, draft.getKey(split));
-      draft.append(TRIGON_NODES, std::array{split.column,
-                                            root + static_cast<int32_t>(order.size())});
+      draft.append(
+          TRIGON_NODES,
+          std::array{split.column, root + static_cast<int32_t>(order.size())});
       order.insert(order.end(), {split.left, split.right});
     }
     root += static_cast<int32_t>(order.size());
@@ -104,11 +107,13 @@ ForestLayout &Forest::layOut(TrigonForestLayout kind, int64_t keyBytes,
   else
     draftForGpu(draft, kind == TRIGON_INTERLEAVED_LAYOUT, kept);
 
-  ForestLayout layout{.facts = draft.facts, .forest = this, .keyBytes = keyBytes};
+  ForestLayout layout{
+      .facts = draft.facts, .forest = this, .keyBytes = keyBytes};
   int64_t size = 0;
   for (size_t part = 0; part < draft.parts.size(); ++part) {
     layout.offsets[part] = size;
-    size += (std::ssize(draft.parts[part]) + TRIGON_ALIGNMENT) & -TRIGON_ALIGNMENT;
+    size +=
+        (std::ssize(draft.parts[part]) + TRIGON_ALIGNMENT) & -TRIGON_ALIGNMENT;
   }
   layout.bytes = std::make_shared<Buffer>(createClosedPool()->allocate(size));
   auto *bytes = static_cast<std::byte *>(layout.bytes->address());
@@ -121,7 +126,8 @@ int64_t Forest::countBytes() const {
   auto count = [](const auto &...arrays) {
     return (std::span(arrays).size_bytes() + ...);
   };
-  size_t bytes = count(trees, splits, leafIds, sets, leafValues, terms, termOffsets);
+  size_t bytes =
+      count(trees, splits, leafIds, sets, leafValues, terms, termOffsets);
   for (const auto &[key, layout] : layouts)
     bytes += layout.bytes->size();
   return static_cast<int64_t>(bytes);

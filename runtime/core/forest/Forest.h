@@ -61,7 +61,9 @@ public:
   void appendKey(TrigonForestPart part, int64_t key);
   /// What a row's key is compared with, or else where the set starts.
   int64_t getKey(const Split &split) const;
-  int64_t getHighestKey() const { return keyBytes == 8 ? INT64_MAX : INT32_MAX; }
+  int64_t getHighestKey() const {
+    return keyBytes == 8 ? INT64_MAX : INT32_MAX;
+  }
 
   const Forest &forest;
   const int64_t keyBytes;
@@ -74,7 +76,8 @@ struct ForestHandle {
   std::array<int64_t, TRIGON_FOREST_FACTS> facts = {};
 };
 
-class Forest : public ForestHandle, public std::enable_shared_from_this<Forest> {
+class Forest : public ForestHandle,
+               public std::enable_shared_from_this<Forest> {
 public:
   /// Fails unless the model is valid.
   explicit Forest(const TrigonModel &model);
@@ -135,8 +138,8 @@ struct GpuShape {
 std::vector<int32_t> orderBySimilarity(const Forest &forest);
 
 TrigonStrategy chooseForCpu(const Forest &forest, int64_t rows);
-TrigonStrategy chooseForGpu(const Forest &forest, int64_t rows, int64_t keyBytes,
-                            Device &device);
+TrigonStrategy chooseForGpu(const Forest &forest, int64_t rows,
+                            int64_t keyBytes, Device &device);
 
 } // namespace trigon::runtime
 

@@ -1,8 +1,8 @@
 //===- GpuLayout.cpp - Tahoe's format -------------------------------------===//
 //
-// Xie, Dong, Liu, Liu and Li, EuroSys 2021. The likelier child of each node is put
-// first, so that threads in different trees tend to read neighbouring places. Flags
-// take as few bytes as the columns allow.
+// Xie, Dong, Liu, Liu and Li, EuroSys 2021. The likelier child of each node is
+// put first, so that threads in different trees tend to read neighbouring
+// places. Flags take as few bytes as the columns allow.
 //
 //===----------------------------------------------------------------------===//
 
@@ -51,21 +51,24 @@ std::string GpuShape::explainMisfit(TrigonStrategy strategy) const {
                                    room, " fit in shared memory");
   };
   if (strategy == TRIGON_SHARED_DATA)
-    return compare("for 'shared-data' a row", rowBytes, TRIGON_SHARED_ROW_BYTES);
+    return compare("for 'shared-data' a row", rowBytes,
+                   TRIGON_SHARED_ROW_BYTES);
   if (strategy == TRIGON_SHARED_FOREST)
     return compare("for 'shared-forest' the forest", totalSize * nodeBytes,
                    TRIGON_SHARED_FOREST_BYTES);
   if (strategy == TRIGON_SPLIT_FOREST)
-    return compare("for 'split-forest' the largest tree", largestSize * nodeBytes,
-                   TRIGON_SHARED_FOREST_BYTES);
+    return compare("for 'split-forest' the largest tree",
+                   largestSize * nodeBytes, TRIGON_SHARED_FOREST_BYTES);
   return "";
 }
 
 /// Writes a tree's place p at `root + p * stride`.
 static void placeTree(Draft &draft, const GpuShape &shape, const Tree &tree,
                       int64_t root, int64_t stride, bool exchanges) {
-  auto store = [&](TrigonForestPart part, int64_t place, int64_t bytes, int64_t value) {
-    std::memcpy(&draft.parts[part][(root + (place * stride)) * bytes], &value, bytes);
+  auto store = [&](TrigonForestPart part, int64_t place, int64_t bytes,
+                   int64_t value) {
+    std::memcpy(&draft.parts[part][(root + (place * stride)) * bytes], &value,
+                bytes);
   };
   std::vector<std::pair<NodeRef, int64_t>> order = {{tree.root, 0}};
   for (size_t next = 0; next < order.size(); ++next) {
@@ -88,7 +91,8 @@ static void placeTree(Draft &draft, const GpuShape &shape, const Tree &tree,
   }
 }
 
-void trigon::runtime::draftForGpu(Draft &draft, bool interleaves, int64_t kept) {
+void trigon::runtime::draftForGpu(Draft &draft, bool interleaves,
+                                  int64_t kept) {
   const Forest &forest = draft.forest;
   GpuShape shape(forest, draft.keyBytes);
   std::vector<int32_t> order(forest.trees.size());
@@ -100,7 +104,8 @@ void trigon::runtime::draftForGpu(Draft &draft, bool interleaves, int64_t kept) 
   int32_t stride = interleaves ? TRIGON_INTERLEAVED_TREES : 1;
   int64_t end = 0, sliceStart = 0;
   for (int32_t first = 0; first < std::ssize(order); first += stride) {
-    auto group = std::span(order).subspan(first, std::min<size_t>(stride, order.size() - first));
+    auto group = std::span(order).subspan(
+        first, std::min<size_t>(stride, order.size() - first));
     int64_t size = 0;
     for (int32_t tree : group)
       size = std::max(size, shape.getSize(forest.trees[tree]));

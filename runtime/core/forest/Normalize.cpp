@@ -29,8 +29,9 @@ static double widen(double threshold) {
     return below;
   float above = std::nextafter(below, INFINITY);
   double middle = (below + (std::isinf(above) ? 0x1p128 : double{above})) / 2;
-  return static_cast<float>(middle) == below ? middle
-                                             : std::nextafter(middle, -HUGE_VAL);
+  return static_cast<float>(middle) == below
+             ? middle
+             : std::nextafter(middle, -HUGE_VAL);
 }
 
 namespace {
@@ -67,7 +68,8 @@ private:
 } // namespace
 
 std::span<const double> Normalizer::getNumbers(const TrigonNode &node) const {
-  if (node.first < 0 || node.count < 0 || node.first > model.numberCount - node.count)
+  if (node.first < 0 || node.count < 0 ||
+      node.first > model.numberCount - node.count)
     refuse("a node's values or categories are out of range");
   return {model.numbers + node.first, static_cast<size_t>(node.count)};
 }
@@ -97,7 +99,8 @@ NodeRef Normalizer::addSplit(const TrigonNode &node) {
   if (node.feature < 0 || node.feature >= model.features)
     refuse("a node tests feature ", node.feature, " of ", model.features);
   bool isCategorical = node.flags & TRIGON_IS_CATEGORICAL;
-  int32_t flags = node.flags & (TRIGON_MISSING_GOES_LEFT | TRIGON_ZERO_IS_MISSING);
+  int32_t flags =
+      node.flags & (TRIGON_MISSING_GOES_LEFT | TRIGON_ZERO_IS_MISSING);
   Column column{isCategorical, node.feature, isCategorical ? 0 : flags};
   Usage &usage =
       columns.try_emplace(column, Usage{static_cast<int32_t>(columns.size())})
@@ -109,7 +112,8 @@ NodeRef Normalizer::addSplit(const TrigonNode &node) {
       if (!isWholeBelow(category, mostCategories))
         fail(TRIGON_INVALID_ARGUMENT,
              "categories must be whole numbers from 0 to 2^24 - 1");
-      usage.categories = std::max(usage.categories, static_cast<int32_t>(category) + 1);
+      usage.categories =
+          std::max(usage.categories, static_cast<int32_t>(category) + 1);
     }
     categorical.emplace_back(number, &node);
   } else if (std::isnan(threshold)) {
@@ -117,7 +121,8 @@ NodeRef Normalizer::addSplit(const TrigonNode &node) {
   } else if (model.flags & TRIGON_ROUNDS_ROWS) {
     threshold = widen(threshold);
   }
-  forest.splits.push_back({.column = usage.firstNumber, .threshold = threshold});
+  forest.splits.push_back(
+      {.column = usage.firstNumber, .threshold = threshold});
   return number;
 }
 
@@ -134,7 +139,8 @@ void Normalizer::addTree(int64_t number) {
   std::vector<bool> isSeen(nodes.size());
   auto getNode = [&](int32_t position) -> const TrigonNode & {
     if (position < 0 || position >= std::ssize(nodes))
-      refuse("tree ", number, " has ", nodes.size(), " nodes, but a child ", position);
+      refuse("tree ", number, " has ", nodes.size(), " nodes, but a child ",
+             position);
     return nodes[position];
   };
   Tree tree{.firstSplit = static_cast<int32_t>(forest.splits.size())};
@@ -161,8 +167,10 @@ void Normalizer::addTree(int64_t number) {
     forest.splits[added].leftShare = static_cast<float>(left);
     forest.expectedSteps += next.share;
     ++tree.splits;
-    stack.push_back({node.right, next.depth + 1, added, true, next.share * (1 - left)});
-    stack.push_back({node.left, next.depth + 1, added, false, next.share * left});
+    stack.push_back(
+        {node.right, next.depth + 1, added, true, next.share * (1 - left)});
+    stack.push_back(
+        {node.left, next.depth + 1, added, false, next.share * left});
   }
   forest.trees.push_back(tree);
 }
@@ -170,7 +178,8 @@ void Normalizer::addTree(int64_t number) {
 void Normalizer::numberColumns() {
   std::vector<int32_t> numbers(columns.size());
   for (const auto &[column, usage] : columns) {
-    numbers[usage.firstNumber] = static_cast<int32_t>(forest.facts[TRIGON_COLUMNS]++);
+    numbers[usage.firstNumber] =
+        static_cast<int32_t>(forest.facts[TRIGON_COLUMNS]++);
     forest.facts[TRIGON_NUMERIC_COLUMNS] += !column.isCategorical;
     forest.columnFeatures.push_back(column.feature);
     forest.columnFlags.push_back(column.isCategorical ? TRIGON_IS_CATEGORICAL
@@ -228,7 +237,8 @@ void Normalizer::quantizeLeaves() {
     value = std::nearbyint(value / quantum) * quantum;
 }
 
-static void checkOffsets(const int64_t *offsets, int64_t count, const char *of) {
+static void checkOffsets(const int64_t *offsets, int64_t count,
+                         const char *of) {
   if (offsets[0] != 0 || !std::is_sorted(offsets, offsets + count + 1))
     refuse("the offsets of its ", of, " are out of order");
 }
@@ -247,7 +257,8 @@ void trigon::runtime::normalize(const TrigonModel &model, Forest &forest) {
     fail(TRIGON_INVALID_ARGUMENT, "a forest has at most 2^29 nodes");
   bool isLinear = model.flags & TRIGON_HAS_LINEAR_LEAVES;
   int64_t width = forest.facts[TRIGON_LEAF_WIDTH];
-  if (model.link < 0 || model.link > TRIGON_SIGNED_SQUARE || (isLinear && width > 1) ||
+  if (model.link < 0 || model.link > TRIGON_SIGNED_SQUARE ||
+      (isLinear && width > 1) ||
       (model.link == TRIGON_BOTH_SIGMOIDS && model.outputs != 1))
     refuse("its link or its leaves do not suit its outputs");
 

@@ -1,8 +1,8 @@
 //===- Ranks.cpp - A forest as tests of bytes -----------------------------===//
 //
-// A numeric column becomes its rank among its thresholds, with a byte for each 255
-// of them. A categorical one becomes a bit for each of its sets. A tree of over 255
-// leaves is cut into pieces.
+// A numeric column becomes its rank among its thresholds, with a byte for each
+// 255 of them. A categorical one becomes a bit for each of its sets. A tree of
+// over 255 leaves is cut into pieces.
 //
 //===----------------------------------------------------------------------===//
 
@@ -51,9 +51,9 @@ void Ranks::addRanker(int32_t column, int64_t planes, TrigonForestPart table) {
   size_t start = draft.parts[table].size();
   if (start > INT32_MAX || bytes + planes >= INT32_MAX / TRIGON_RANKED_ROWS)
     fail(TRIGON_VARIANT_ERROR, "the tables of 'ranked' would exceed 2 GiB");
-  draft.append(TRIGON_RANKERS,
-               TrigonRanker{column, static_cast<int32_t>(bytes),
-                            static_cast<int32_t>(planes), static_cast<int32_t>(start)});
+  draft.append(TRIGON_RANKERS, TrigonRanker{column, static_cast<int32_t>(bytes),
+                                            static_cast<int32_t>(planes),
+                                            static_cast<int32_t>(start)});
   bytes += std::max<int64_t>(planes, 1);
   ++draft.facts[TRIGON_RANKER_COUNT];
 }
@@ -71,7 +71,8 @@ void Ranks::addRankers() {
       // A bit for each set.
       int64_t planes = (count + 7) / 8;
       addRanker(column, planes, TRIGON_PLANES);
-      for (int32_t code = 0; code < forest.columnCategories[column] + 2; ++code) {
+      for (int32_t code = 0; code < forest.columnCategories[column] + 2;
+           ++code) {
         std::vector<uint8_t> bits(planes);
         for (int64_t set = 0; set < count; ++set)
           bits[set / 8] |= forest.goesRight(own[set], code) << (set % 8);
@@ -96,24 +97,29 @@ void Ranks::addRankers() {
 }
 
 TrigonTest Ranks::getTest(const Split &split, size_t low, size_t middle) const {
-  auto repeat = [](size_t byte) { return static_cast<uint32_t>(byte * 0x01010101); };
+  auto repeat = [](size_t byte) {
+    return static_cast<uint32_t>(byte * 0x01010101);
+  };
   const std::vector<int64_t> &own = keys[split.column];
-  int64_t rank = std::ranges::lower_bound(own, draft.getKey(split)) - own.begin();
+  int64_t rank =
+      std::ranges::lower_bound(own, draft.getKey(split)) - own.begin();
   bool isSet = forest.isCategorical(split);
   int64_t byte = firstBytes[split.column] + (rank / (isSet ? 8 : most));
   return {static_cast<uint32_t>(byte * TRIGON_RANKED_ROWS),
-          repeat(isSet ? 1 << (rank % 8) : 0xFF), repeat(isSet ? 0 : rank % most),
-          repeat(low), repeat(middle)};
+          repeat(isSet ? 1 << (rank % 8) : 0xFF),
+          repeat(isSet ? 0 : rank % most), repeat(low), repeat(middle)};
 }
 
 void Ranks::cut(const Tree &tree) {
   auto count = [&](NodeRef node) {
     return node < 0 || startsPiece[node] ? 1 : exitCounts[node];
   };
-  for (NodeRef node = tree.firstSplit + tree.splits; node-- > tree.firstSplit;) {
+  for (NodeRef node = tree.firstSplit + tree.splits;
+       node-- > tree.firstSplit;) {
     const Split &split = forest.splits[node];
     if (count(split.left) + count(split.right) > most)
-      startsPiece[count(split.left) > count(split.right) ? split.left : split.right] = true;
+      startsPiece[count(split.left) > count(split.right) ? split.left
+                                                         : split.right] = true;
     // The smaller side may be full too.
     if (count(split.left) + count(split.right) > most)
       startsPiece[count(split.left) > 1 ? split.left : split.right] = true;
@@ -135,7 +141,8 @@ std::vector<NodeRef> Ranks::addTests(NodeRef root) {
     }
     const Split &split = forest.splits[node];
     size_t onLeft = isExit(split.left) ? 1 : exitCounts[split.left];
-    draft.append(TRIGON_TESTS, getTest(split, exits.size(), exits.size() + onLeft));
+    draft.append(TRIGON_TESTS,
+                 getTest(split, exits.size(), exits.size() + onLeft));
     ++tests;
     stack.insert(stack.end(), {split.right, split.left});
   }
@@ -149,7 +156,8 @@ void Ranks::addExits(const std::vector<NodeRef> &exits) {
   for (int64_t output = 0; output < width; ++output)
     for (NodeRef node : exits)
       draft.append(TRIGON_EXIT_VALUES,
-                   node < 0 ? forest.leafValues[(~node * width) + output] : 0.0);
+                   node < 0 ? forest.leafValues[(~node * width) + output]
+                            : 0.0);
   exitTotal += static_cast<int32_t>(exits.size());
 }
 
@@ -170,7 +178,8 @@ void Ranks::addPieces(int32_t tree) {
         stack.push_back({exits[exit], depth + 1, exit});
     draft.append(TRIGON_PIECES_OF_TREES,
                  TrigonPiece{firstTest, tests, exitTotal,
-                             static_cast<int32_t>(exits.size()), tree, depth, entry});
+                             static_cast<int32_t>(exits.size()), tree, depth,
+                             entry});
     // The last is for the rows that never entered.
     exits.push_back(0);
     addExits(exits);

@@ -13,7 +13,8 @@ using namespace trigon::runtime;
 // For callers
 //===----------------------------------------------------------------------===//
 
-TrigonStatus trigon_forest_create(TrigonContext *context, const TrigonModel *model,
+TrigonStatus trigon_forest_create(TrigonContext *context,
+                                  const TrigonModel *model,
                                   TrigonForest **forest) {
   *forest = nullptr;
   context->error = {};
@@ -25,16 +26,21 @@ TrigonStatus trigon_forest_create(TrigonContext *context, const TrigonModel *mod
 void trigon_forest_destroy(TrigonForest *forest) { delete forest; }
 
 TrigonValue trigon_forest_value(const TrigonForest *forest) {
-  return {{const_cast<TrigonForest *>(forest), {TRIGON_DEVICE_CPU, 0}, 0,
+  return {{const_cast<TrigonForest *>(forest),
+           {TRIGON_DEVICE_CPU, 0},
+           0,
            {TRIGON_HANDLE, forestHandle.bits, 1}}};
 }
 
 void trigon_forest_view(const TrigonForest *held, TrigonForestView *view) {
   Forest &forest = *held->forest;
   std::lock_guard lock(forest.mutex);
-  *view = {forest.facts[TRIGON_FEATURES], forest.facts[TRIGON_OUTPUTS],
-           forest.facts[TRIGON_TREES], forest.facts[TRIGON_ROUNDS],
-           std::ssize(forest.splits) + std::ssize(forest.leafIds), forest.countBytes()};
+  *view = {forest.facts[TRIGON_FEATURES],
+           forest.facts[TRIGON_OUTPUTS],
+           forest.facts[TRIGON_TREES],
+           forest.facts[TRIGON_ROUNDS],
+           std::ssize(forest.splits) + std::ssize(forest.leafIds),
+           forest.countBytes()};
 }
 
 //===----------------------------------------------------------------------===//
@@ -43,7 +49,8 @@ void trigon_forest_view(const TrigonForest *held, TrigonForestView *view) {
 
 int64_t trigon::runtime::passForest(TrigonContext &context,
                                     const TrigonTensor &tensor) {
-  const std::shared_ptr<Forest> &forest = static_cast<TrigonForest *>(tensor.data)->forest;
+  const std::shared_ptr<Forest> &forest =
+      static_cast<TrigonForest *>(tensor.data)->forest;
   return std::bit_cast<int64_t>(
       hold(context, forest, static_cast<ForestHandle *>(forest.get())));
 }
@@ -59,7 +66,8 @@ void *trigon_rt_lay_out(TrigonContext *context, void *handle, int64_t layout,
     Forest &forest = unwrap(handle);
     std::lock_guard lock(forest.mutex);
     result = hold(*context, forest.shared_from_this(),
-                  &forest.layOut(static_cast<TrigonForestLayout>(layout), keyBytes, kept));
+                  &forest.layOut(static_cast<TrigonForestLayout>(layout),
+                                 keyBytes, kept));
   });
   return result;
 }
@@ -71,8 +79,9 @@ void *trigon_rt_open(TrigonContext *context, void *handle, int64_t strategy) {
   void *result = nullptr;
   context->guard([&] {
     Forest &forest = *layout.forest;
-    if (std::string misfit = GpuShape(forest, layout.keyBytes)
-                                 .explainMisfit(static_cast<TrigonStrategy>(strategy));
+    if (std::string misfit =
+            GpuShape(forest, layout.keyBytes)
+                .explainMisfit(static_cast<TrigonStrategy>(strategy));
         !misfit.empty())
       fail(TRIGON_VARIANT_ERROR, misfit);
     std::lock_guard lock(forest.mutex);
@@ -83,13 +92,15 @@ void *trigon_rt_open(TrigonContext *context, void *handle, int64_t strategy) {
 
 int64_t trigon_rt_count_trees(TrigonContext *, void *layout, int64_t rounds) {
   const Forest &forest = *static_cast<ForestLayout *>(layout)->forest;
-  return forest.roundOffsets[std::clamp<int64_t>(rounds, 0, forest.facts[TRIGON_ROUNDS])];
+  return forest.roundOffsets[std::clamp<int64_t>(rounds, 0,
+                                                 forest.facts[TRIGON_ROUNDS])];
 }
 
 int64_t trigon_rt_advise(TrigonContext *context, void *forest, int64_t rows,
                          int64_t keyBytes) {
   Device *device = context->call->place.device.get();
-  return device ? chooseForGpu(unwrap(forest), rows, keyBytes, *device) - TRIGON_DIRECT
+  return device ? chooseForGpu(unwrap(forest), rows, keyBytes, *device) -
+                      TRIGON_DIRECT
                 : chooseForCpu(unwrap(forest), rows);
 }
 

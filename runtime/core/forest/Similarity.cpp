@@ -1,8 +1,8 @@
 //===- Similarity.cpp - Tahoe's order of the trees ------------------------===//
 //
 // A tree's paths are cut into tokens, and its fingerprint is their SimHash
-// (Charikar, 2002), weighted by how many rows take each. Trees that share many of
-// its chunks have like shapes, and so give neighbouring threads like work.
+// (Charikar, 2002), weighted by how many rows take each. Trees that share many
+// of its chunks have like shapes, and so give neighbouring threads like work.
 //
 //===----------------------------------------------------------------------===//
 
@@ -80,12 +80,17 @@ std::vector<int32_t> trigon::runtime::orderBySimilarity(const Forest &forest) {
   std::vector<int32_t> order(forest.trees.size());
   std::iota(order.begin(), order.end(), 0);
   auto getOutput = [&](int32_t tree) { return forest.treeOutputs[tree]; };
-  std::ranges::stable_sort(order, {}, getOutput);
+  std::ranges::sort(order, {}, [&](int32_t tree) {
+    return std::pair(getOutput(tree), tree);
+  });
   for (auto last = order.begin(); order.end() - last > 1; ++last) {
     auto end = last + 1 + std::min(candidates, order.end() - last - 1);
-    std::iter_swap(last + 1, std::ranges::min_element(last + 1, end, {}, [&](int32_t tree) {
-      return std::pair(getOutput(tree), countDifferences(prints[*last], prints[tree]));
-    }));
+    std::iter_swap(
+        last + 1,
+        std::ranges::min_element(last + 1, end, {}, [&](int32_t tree) {
+          return std::pair(getOutput(tree),
+                           countDifferences(prints[*last], prints[tree]));
+        }));
   }
   return order;
 }

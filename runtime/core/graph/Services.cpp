@@ -19,7 +19,8 @@ TrigonStatus trigon_graph_create(TrigonContext *context,
   context->error = {};
   context->failed = false;
   return context->guard([&] {
-    *graph = new TrigonGraph{std::make_shared<Graph>(createClosedPool(), *edges)};
+    *graph =
+        new TrigonGraph{std::make_shared<Graph>(createClosedPool(), *edges)};
   });
 }
 
@@ -127,8 +128,8 @@ void *trigon_rt_arrange(TrigonContext *context, void *graph, int64_t layout,
     if (layout >= TRIGON_SHARDS_LAYOUT && shardSize == 0)
       shardSize = chooseShardSize(graph, trigon_rt_workers(context));
     return hold(context, graph.arrange(static_cast<TrigonGraphLayout>(layout),
-                                    static_cast<TrigonWeights>(weightType),
-                                    shardSize));
+                                       static_cast<TrigonWeights>(weightType),
+                                       shardSize));
   });
 }
 

@@ -27,22 +27,33 @@ static Model parse(std::string_view file) {
     return parseXgboost(file);
   if (file.starts_with("tree"))
     return parseLightGbm(file);
-  std::string advice = file.starts_with('\x80')
-                           ? "; this is a pickle, so unpickle it and call Forest.from_model"
-                       : file.starts_with('[') || file.starts_with("booster[")
-                           ? "; a dump lacks the objective, so use save_model"
-                           : "; XGBoost's old binary format must be saved again as JSON";
-  throw FormatError("expected XGBoost's JSON or UBJSON, or LightGBM's text" + advice);
+  std::string advice =
+      file.starts_with('\x80')
+          ? "; this is a pickle, so unpickle it and call Forest.from_model"
+      : file.starts_with('[') || file.starts_with("booster[")
+          ? "; a dump lacks the objective, so use save_model"
+          : "; XGBoost's old binary format must be saved again as JSON";
+  throw FormatError("expected XGBoost's JSON or UBJSON, or LightGBM's text" +
+                    advice);
 }
 
 static ForestPointer build(const Model &model) {
   if (model.roundOffsets.empty())
     failAsCorrupt("it has no rounds");
-  TrigonModel view{model.features, std::ssize(model.bases), std::ssize(model.treeOutputs),
-                   std::ssize(model.roundOffsets) - 1, std::ssize(model.numbers),
-                   model.treeOffsets.data(), model.roundOffsets.data(),
-                   model.treeOutputs.data(), model.nodes.data(), model.numbers.data(),
-                   model.bases.data(), model.scale, model.link, model.flags};
+  TrigonModel view{model.features,
+                   std::ssize(model.bases),
+                   std::ssize(model.treeOutputs),
+                   std::ssize(model.roundOffsets) - 1,
+                   std::ssize(model.numbers),
+                   model.treeOffsets.data(),
+                   model.roundOffsets.data(),
+                   model.treeOutputs.data(),
+                   model.nodes.data(),
+                   model.numbers.data(),
+                   model.bases.data(),
+                   model.scale,
+                   model.link,
+                   model.flags};
   Context context = createContext();
   TrigonForest *forest = nullptr;
   if (trigon_forest_create(context.get(), &view, &forest))
@@ -51,7 +62,8 @@ static ForestPointer build(const Model &model) {
 }
 
 ForestPointer formats::parseForest(const Bytes &bytes, std::string &error) {
-  return attempt("", error, [&] { return build(parse({bytes.data(), bytes.size()})); });
+  return attempt("", error,
+                 [&] { return build(parse({bytes.data(), bytes.size()})); });
 }
 
 ForestPointer formats::readForest(const std::string &path, std::string &error) {

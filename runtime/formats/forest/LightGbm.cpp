@@ -11,7 +11,8 @@ using namespace trigon;
 using namespace trigon::formats;
 
 /// Cuts off the text up to the next of `separators`, after any that lead.
-static std::string_view takeUntil(std::string_view &text, std::string_view separators) {
+static std::string_view takeUntil(std::string_view &text,
+                                  std::string_view separators) {
   text.remove_prefix(std::min(text.find_first_not_of(separators), text.size()));
   std::string_view taken = text.substr(0, text.find_first_of(separators));
   text.remove_prefix(taken.size());
@@ -34,18 +35,22 @@ struct Section {
     std::string_view text = count ? getText(key) : "";
     for (std::string_view word; !(word = takeUntil(text, " \t")).empty();)
       if (!parseWhole(word, values.emplace_back()))
-        fail("has '" + std::string(word.substr(0, 40)) + "' in its '" + std::string(key) + "'");
+        fail("has '" + std::string(word.substr(0, 40)) + "' in its '" +
+             std::string(key) + "'");
     if (count >= 0 && std::ssize(values) != count)
-      fail("has " + std::to_string(values.size()) + " values in its '" + std::string(key) +
-           "', not " + std::to_string(count));
+      fail("has " + std::to_string(values.size()) + " values in its '" +
+           std::string(key) + "', not " + std::to_string(count));
     return values;
   }
-  int32_t get(std::string_view key) const { return getAll<int32_t>(key, 1).front(); }
+  int32_t get(std::string_view key) const {
+    return getAll<int32_t>(key, 1).front();
+  }
   /// The same, or zeros if it is absent.
   template <typename T>
   std::vector<T> getOptional(std::string_view key, int64_t count) const {
-    return entries.contains(key) && !getText(key).empty() ? getAll<T>(key, count)
-                                                          : std::vector<T>(count);
+    return entries.contains(key) && !getText(key).empty()
+               ? getAll<T>(key, count)
+               : std::vector<T>(count);
   }
   [[noreturn]] void fail(const std::string &problem) const {
     failAsCorrupt(name + " " + problem);
@@ -94,20 +99,24 @@ static void readSplits(const Section &tree, int32_t splits, Model &model) {
   // The leaves follow the splits.
   auto locate = [&](int32_t child) {
     if (child >= splits || ~child > splits)
-      tree.fail("has a child " + std::to_string(child) + ", which is out of range");
+      tree.fail("has a child " + std::to_string(child) +
+                ", which is out of range");
     return child < 0 ? splits + ~child : child;
   };
   for (int32_t split = 0; split < splits; ++split) {
     int32_t decision = decisions[split];
     double threshold = thresholds[split];
-    TrigonNode node{locate(lefts[split]), locate(rights[split]), features[split], 0,
+    TrigonNode node{locate(lefts[split]),     locate(rights[split]),
+                    features[split],          0,
                     allowForZeros(threshold), covers[split]};
     size_t first = model.numbers.size();
     if (decision & kCategorical) {
-      if (!(threshold >= 0 && threshold < static_cast<double>(sets)) || !std::ranges::is_sorted(bounds))
+      if (!(threshold >= 0 && threshold < static_cast<double>(sets)) ||
+          !std::ranges::is_sorted(bounds))
         tree.fail("has a set of categories that is out of range");
       auto set = static_cast<size_t>(threshold);
-      for (size_t bit = 0; bit < size_t{32} * (bounds[set + 1] - bounds[set]); ++bit)
+      for (size_t bit = 0; bit < size_t{32} * (bounds[set + 1] - bounds[set]);
+           ++bit)
         if (words[bounds[set] + (bit / 32)] >> (bit % 32) & 1)
           model.numbers.push_back(static_cast<double>(bit));
       // Its categories go left.
@@ -115,7 +124,8 @@ static void readSplits(const Section &tree, int32_t splits, Model &model) {
       node.flags = TRIGON_IS_CATEGORICAL | TRIGON_MISSING_GOES_LEFT;
     } else {
       // Where nothing was missing in training, NaN stands for zero.
-      bool goesLeft = decision & (kZero | kNaN) ? (decision & kDefaultLeft) != 0 : threshold >= 0;
+      bool goesLeft = decision & (kZero | kNaN) ? (decision & kDefaultLeft) != 0
+                                                : threshold >= 0;
       node.flags = (goesLeft ? TRIGON_MISSING_GOES_LEFT : 0) |
                    (decision & kZero ? TRIGON_ZERO_IS_MISSING : 0);
     }
@@ -152,7 +162,8 @@ static void readTree(const Section &tree, Model &model) {
     if (model.flags & TRIGON_HAS_LINEAR_LEAVES)
       model.numbers.push_back(constants[leaf]);
     for (size_t end = term + counts[leaf]; term < end; ++term)
-      model.numbers.insert(model.numbers.end(), {features[term], coefficients[term]});
+      model.numbers.insert(model.numbers.end(),
+                           {features[term], coefficients[term]});
     TrigonNode node{.left = -1, .cover = covers[leaf], .id = leaf};
     model.assignNumbers(node, first);
     model.nodes.push_back(node);
@@ -161,14 +172,23 @@ static void readTree(const Section &tree, Model &model) {
 
 static void readObjective(std::string_view words, Model &model) {
   static const std::map<std::string_view, TrigonLink> kLinks = {
-      {"binary", TRIGON_SIGMOID}, {"cross_entropy", TRIGON_SIGMOID},
-      {"cross_entropy_lambda", TRIGON_SOFTPLUS}, {"custom", TRIGON_IDENTITY},
-      {"fair", TRIGON_IDENTITY}, {"gamma", TRIGON_EXP}, {"huber", TRIGON_IDENTITY},
-      {"lambdarank", TRIGON_IDENTITY}, {"mape", TRIGON_IDENTITY},
-      {"multiclass", TRIGON_SOFTMAX}, {"multiclassova", TRIGON_SIGMOID},
-      {"poisson", TRIGON_EXP}, {"quantile", TRIGON_IDENTITY},
-      {"rank_xendcg", TRIGON_IDENTITY}, {"regression", TRIGON_IDENTITY},
-      {"regression_l1", TRIGON_IDENTITY}, {"tweedie", TRIGON_EXP}};
+      {"binary", TRIGON_SIGMOID},
+      {"cross_entropy", TRIGON_SIGMOID},
+      {"cross_entropy_lambda", TRIGON_SOFTPLUS},
+      {"custom", TRIGON_IDENTITY},
+      {"fair", TRIGON_IDENTITY},
+      {"gamma", TRIGON_EXP},
+      {"huber", TRIGON_IDENTITY},
+      {"lambdarank", TRIGON_IDENTITY},
+      {"mape", TRIGON_IDENTITY},
+      {"multiclass", TRIGON_SOFTMAX},
+      {"multiclassova", TRIGON_SIGMOID},
+      {"poisson", TRIGON_EXP},
+      {"quantile", TRIGON_IDENTITY},
+      {"rank_xendcg", TRIGON_IDENTITY},
+      {"regression", TRIGON_IDENTITY},
+      {"regression_l1", TRIGON_IDENTITY},
+      {"tweedie", TRIGON_EXP}};
   std::string_view name = takeUntil(words, " ");
   if (!kLinks.contains(name))
     failAsUnsupported("the objective '" + std::string(name) + "'");
@@ -176,7 +196,8 @@ static void readObjective(std::string_view words, Model &model) {
   for (std::string_view word; !(word = takeUntil(words, " ")).empty();) {
     if (word == "sqrt" && model.link == TRIGON_IDENTITY)
       model.link = TRIGON_SIGNED_SQUARE;
-    if (word.starts_with("sigmoid:") && !parseWhole(word.substr(8), model.scale))
+    if (word.starts_with("sigmoid:") &&
+        !parseWhole(word.substr(8), model.scale))
       failAsCorrupt("its objective has '" + std::string(word) + "'");
   }
 }
@@ -189,13 +210,17 @@ Model formats::parseLightGbm(std::string_view file) {
   if (outputs < 1 || outputs > kMostOutputs)
     header.fail("has " + std::to_string(outputs) + " trees in a round");
   if (header.entries.contains("tree_sizes"))
-    if (size_t listed = header.getAll<int64_t>("tree_sizes", -1).size(); listed != trees.size())
+    if (size_t listed = header.getAll<int64_t>("tree_sizes", -1).size();
+        listed != trees.size())
       header.fail("lists " + std::to_string(listed) + " trees, but there are " +
                   std::to_string(trees.size()));
   Model model{.features = int64_t{header.get("max_feature_idx")} + 1,
-              .bases = std::vector<double>(outputs), .flags = TRIGON_TRUNCATES_FIRST};
-  model.flags |= header.entries.contains("average_output") ? TRIGON_AVERAGES : 0;
-  model.flags |= std::ranges::any_of(trees, isLinear) ? TRIGON_HAS_LINEAR_LEAVES : 0;
+              .bases = std::vector<double>(outputs),
+              .flags = TRIGON_TRUNCATES_FIRST};
+  model.flags |=
+      header.entries.contains("average_output") ? TRIGON_AVERAGES : 0;
+  model.flags |=
+      std::ranges::any_of(trees, isLinear) ? TRIGON_HAS_LINEAR_LEAVES : 0;
   if (header.entries.contains("objective"))
     readObjective(header.getText("objective"), model);
   for (const Section &tree : trees) {
