@@ -37,6 +37,8 @@ typedef enum TrigonForestFact {
   /// The columns, of which the categorical ones come last.
   TRIGON_COLUMNS,
   TRIGON_NUMERIC_COLUMNS,
+  /// The steps that a row is expected to take in a tree, rounded up.
+  TRIGON_MEAN_DEPTH,
   /// `ranks`: its rankers, the bytes that they give a row, and its pieces and
   /// how deeply those nest.
   TRIGON_RANKER_COUNT,

@@ -62,9 +62,9 @@ static void emitForestOp(Executor &executor, Operation *op,
     return emitForestHandleOp(executor.getBuilder(), op);
   Predictor predictor(executor, predict);
   if (predict.getStrategy() == ForestStrategy::Walk)
-    emitWalk(predictor);
+    emitWalk(predictor, cpu);
   else
-    emitRanked(predictor, cpu);
+    emitRanked(predictor);
   predictor.finish();
 }
 

@@ -70,8 +70,8 @@ Ptr Predictor::getPart(TrigonForestPart part, Type element) const {
       .as(element);
 }
 
-Val Predictor::getKeys(const Val &row, const Val &first, int64_t lanes) const {
-  Val x = rows.row(row)[features.load(first, lanes)];
+Val Predictor::getKeys(const Ptr &row, const Val &first, int64_t lanes) const {
+  Val x = row[features.load(first, lanes)];
   Val own = columnFlags.load(first, lanes);
   auto has = [](const Val &word, int64_t flag) { return (word & flag) != 0; };
   Val isMissing =
@@ -99,10 +99,11 @@ Val Predictor::goesRight(const Val &key, const Val &column,
                          const Val &threshold) const {
   if (!hasCategories)
     return key > threshold;
-  Val isCategorical = column >= numericColumns;
-  Val bit = select(isCategorical, (key + threshold).to(b.i32), 0);
-  return select(isCategorical, ((sets[bit >> 5] >> (bit & 31)) & 1) != 0,
-                key > threshold);
+  // With masks, since selects would become branches. Bit 0 is never set.
+  Val isCategorical = (numericColumns - 1 - column) >> 31;
+  Val bit = (key + threshold).to(b.i32) & isCategorical;
+  Val isAbove = (key > threshold).to(b.i32) & ~isCategorical;
+  return ((shiftRightUnsigned(sets[bit >> 5], bit & 31) | isAbove) & 1) != 0;
 }
 
 void Predictor::recordLeaf(const Val &row, const Val &tree,

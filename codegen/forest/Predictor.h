@@ -21,7 +21,7 @@ public:
   Ptr getPart(TrigonForestPart part, mlir::Type element) const;
 
   /// The keys of a row's columns from `first` on.
-  Val getKeys(const Val &row, const Val &first, int64_t lanes) const;
+  Val getKeys(const Ptr &row, const Val &first, int64_t lanes) const;
   Val goesRight(const Val &key, const Val &column, const Val &threshold) const;
   void recordLeaf(const Val &row, const Val &tree, const Val &leaf) const;
   void finish();

@@ -8,16 +8,10 @@
 
 namespace trigon::cpu {
 
-void emitWalk(const Predictor &predictor);
-void emitRanked(const Predictor &predictor, const Capabilities &cpu);
+void emitWalk(const Predictor &predictor, const Capabilities &cpu);
+void emitRanked(const Predictor &predictor);
 
-/// The keys from one row to the next. An odd number of vectors spreads a
-/// column over the cache's sets.
-inline Val getKeyStride(const Predictor &predictor) {
-  return roundUp(predictor.columns, kLanes) | kLanes;
-}
-
-/// Stores the keys of `count` rows.
+/// Stores the keys of `count` rows, and up to a vector of others after them.
 inline void storeKeys(const Predictor &predictor, const Val &firstRow,
                       const Val &count, const Ptr &keys, const Val &stride) {
   static_assert(kLanes == TRIGON_COLUMN_LANES,
@@ -26,7 +20,7 @@ inline void storeKeys(const Predictor &predictor, const Val &firstRow,
   b.forRange(0, count, [&](Val row) {
     b.forRange(0, predictor.columns, kLanes, [&](Val column) {
       keys.store(row * stride + column,
-                 predictor.getKeys(firstRow + row, column, kLanes));
+                 predictor.getKeys(predictor.rows.row(firstRow + row), column, kLanes));
     });
   });
 }

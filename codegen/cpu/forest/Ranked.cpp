@@ -39,7 +39,7 @@ public:
         planes(predictor.getPart(TRIGON_PLANES, b.i8)),
         exitLeaves(predictor.getPart(TRIGON_EXIT_LEAVES, b.i32)),
         exitValues(predictor.getPart(TRIGON_EXIT_VALUES, b.f64)),
-        stride(getKeyStride(predictor)) {}
+        stride(roundUp(predictor.columns, kLanes) | kLanes) {}
 
   void emit();
 
@@ -57,6 +57,7 @@ private:
   Records<TrigonPiece> pieces;
   Records<TrigonTest> tests;
   Ptr cuts, planes, exitLeaves, exitValues;
+  /// Of the keys. An odd number of vectors spreads a column over the cache's sets.
   Val stride;
 
   /// The task's block of rows.
@@ -215,6 +216,6 @@ void Ranked::emit() {
       });
 }
 
-void cpu::emitRanked(const Predictor &predictor, const Capabilities &cpu) {
+void cpu::emitRanked(const Predictor &predictor) {
   Ranked(predictor).emit();
 }

@@ -2,150 +2,195 @@
 //
 // A walk is one row in one tree. A task takes 4,096 at a time: many rows in one
 // tree, which so stays in the cache, or one row in many trees. Each pass moves
-// every unfinished walk down a few levels with no branch, and drops those that
-// have arrived. So the processor overlaps their loads, and a deep path holds up
-// no other.
+// the unfinished walks down some levels, eight at once and with no branch, and
+// drops those that have arrived. So the processor overlaps their loads, and a
+// deep path holds up no other.
 //
 //===----------------------------------------------------------------------===//
 
 #include "trigon/codegen/cpu/forest/Forests.h"
+#include "trigon/codegen/cpu/sort/Compress.h"
 
 using namespace mlir;
 using namespace trigon;
 using namespace trigon::cpu;
 
-constexpr int64_t kWalks = 4096, kStepsPerPass = 3;
+constexpr int64_t kWalks = 4096, kInterleaved = 8;
 /// A block's keys stay in the second level of cache.
 constexpr int64_t kBlockBytes = 384 << 10;
 
 namespace {
 class Walker {
 public:
-  explicit Walker(const Predictor &predictor)
-      : b(predictor.b), predictor(predictor),
+  Walker(const Predictor &predictor, const Capabilities &cpu)
+      : b(predictor.b), predictor(predictor), cpu(cpu),
+        keyBytes(getStorageBytes(predictor.keyType)),
         nodes(predictor.getPart(TRIGON_NODES, b.i8)),
         roots(predictor.getPart(TRIGON_ROOTS, b.i32)),
         nodeLeaves(predictor.getPart(TRIGON_NODE_LEAVES, b.i32)),
-        stride(getKeyStride(predictor)) {}
+        meanDepth(predictor.getFact(TRIGON_MEAN_DEPTH)),
+        storesKeys(predictor.columns < meanDepth * predictor.trees),
+        stride(select(storesKeys, predictor.columns, predictor.rows.extents[1])) {}
 
   void emit();
 
 private:
-  Val step(const Val &node, const Ptr &row) const;
+  /// Takes the offset of a row, and a column.
+  using KeyOf = function_ref<Val(Val, Val)>;
+
+  Ptr locate(const Val &node) const {
+    return nodes + node.toUnsigned(b.index) * (keyBytes + 8);
+  }
+  Val getColumn(const Ptr &node) const { return (node + keyBytes).as(b.i32)[0]; }
+  Val getChild(const Ptr &node) const { return (node + keyBytes).as(b.i32)[1]; }
+
+  void advance(const Val &count, const Val &steps, KeyOf getKey) const;
   void walkAll(const Val &walks) const;
   void collect(const Val &firstTree, const Val &trees) const;
+  void runBlock() const;
 
   KernelBuilder &b;
   const Predictor &predictor;
+  const Capabilities &cpu;
+  int64_t keyBytes;
   Ptr nodes, roots, nodeLeaves;
+  Val meanDepth;
+  /// If a row has more columns than steps, each step makes its own key.
+  Val storesKeys;
+  /// Of the keys, or else of the rows.
   Val stride;
 
   /// The task's block of rows.
   Val firstRow, rows;
   Ptr keys;
-  /// For each walk: its row's keys, and its node. Two lists of unfinished
-  /// walks.
-  Ptr rowOffsets, places, lists;
+  /// For each walk: its row's offset, and its node.
+  Ptr rowOffsets, places;
+  /// The unfinished walks. A pass turns those that arrive into -1.
+  Ptr list;
 };
 } // namespace
 
-Val Walker::step(const Val &node, const Ptr &row) const {
-  int64_t keyBytes = getStorageBytes(predictor.keyType);
-  Ptr own = nodes + node.toUnsigned(b.index) * (keyBytes + 8);
-  Ptr words = (own + keyBytes).as(b.i32);
-  Val column = words[0], threshold = own.as(predictor.keyType)[0];
-  Val key = row[column.toUnsigned(b.index)];
-  return words[1] + predictor.goesRight(key, column, threshold).to(b.i32);
+void Walker::advance(const Val &count, const Val &steps, KeyOf getKey) const {
+  b.forRange(0, count, kInterleaved, [&](Val first) {
+    SmallVector<Val> offsets;
+    SmallVector<Var> reached;
+    for (int64_t lane : llvm::seq(kInterleaved)) {
+      Val walk = (list + first)[lane];
+      offsets.push_back(rowOffsets[walk].toIndex());
+      reached.push_back(b.var(places[walk]));
+    }
+    b.forRange(0, steps, [&](Val) {
+      for (auto [node, offset] : llvm::zip_equal(reached, offsets)) {
+        Ptr own = locate(node);
+        Val column = getColumn(own), threshold = own.as(predictor.keyType)[0];
+        Val key = getKey(offset, column.toUnsigned(b.index));
+        node = getChild(own) + predictor.goesRight(key, column, threshold).to(b.i32);
+      }
+    });
+    for (auto [lane, node] : llvm::enumerate(reached)) {
+      Val walk = (list + first)[lane];
+      places.store(walk, node);
+      (list + first).store(lane, walk | -(getChild(locate(node)) == node).to(b.i32));
+    }
+  });
 }
 
 void Walker::walkAll(const Val &walks) const {
   b.forRange(0, walks, kLanes, [&](Val first) {
-    lists.store(first, b.iota(b.i32, kLanes) + first.to(b.i32));
+    list.store(first, b.iota(b.i32, kLanes) + first.to(b.i32));
   });
-  Var count = b.var(walks), side = b.var(0);
-  b.whileLoop([&] { return count > 0; },
-              [&] {
-                Ptr list = lists + side;
-                side = kWalks - side;
-                Ptr unfinished = lists + side;
-                Var kept = b.var(0);
-                b.forRange(0, count, [&](Val position) {
-                  Val walk = list[position], node = places[walk], last;
-                  Ptr row = keys + rowOffsets[walk];
-                  for (int64_t steps = 0; steps < kStepsPerPass; ++steps)
-                    last = std::exchange(node, step(node, row));
-                  places.store(walk, node);
-                  unfinished.store(kept, walk);
-                  kept += (node != last).toIndex();
-                });
-                count = kept;
-              });
+  Var count = b.var(walks), steps = b.var(meanDepth);
+  b.whileLoop(
+      [&] { return count > 0; },
+      [&] {
+        // The last group is filled up with one of its own walks.
+        list.store(count, list[count - 1].spread(kLanes));
+        auto read = [&](Val offset, Val column) { return (keys + offset)[column]; };
+        auto make = [&](Val offset, Val column) {
+          return predictor.getKeys(predictor.rows.row(firstRow) + offset, column, 1);
+        };
+        b.ifThen(storesKeys, [&] { advance(count, steps, read); },
+                 [&] { advance(count, steps, make); });
+        Var kept = b.var(0);
+        b.forRange(0, count, kLanes, [&](Val first) {
+          Val some = list.load(first, kLanes);
+          Val goesOn = (some >= 0) & b.firstLanes(count - first, kLanes);
+          storeCompressed(cpu, list + kept, some, goesOn);
+          kept += countLanes(goesOn);
+        });
+        count = kept;
+        steps = max(meanDepth >> 2, 3);
+      });
 }
 
 void Walker::collect(const Val &firstTree, const Val &trees) const {
+  // Walks are numbered by row, and within that by tree.
   auto forLeaves = [&](function_ref<void(Val row, Val tree, Val leaf)> body) {
-    b.forRange(0, trees, [&](Val tree) {
-      b.forRange(0, rows, [&](Val row) {
-        body(firstRow + row, firstTree + tree,
-             nodeLeaves[places[tree * rows + row]]);
+    b.forRange(0, rows, [&](Val row) {
+      b.forRange(0, trees, [&](Val tree) {
+        body(firstRow + row, firstTree + tree, nodeLeaves[places[row * trees + tree]]);
       });
     });
   };
   if (predictor.recordsLeaves)
     return forLeaves(std::bind_front(&Predictor::recordLeaf, &predictor));
-  auto addAll = [&](const Val &width) {
-    forLeaves([&](Val row, Val tree, Val leaf) {
-      Ptr sums = predictor.sums +
-                 (row * predictor.outputs + predictor.treeOutputs[tree]);
-      Ptr values = predictor.leafValues + leaf.toIndex() * width;
-      b.forRange(0, width, [&](Val k) { sums.store(k, sums[k] + values[k]); });
+  auto addToOneSum = [&] {
+    b.forRange(0, rows, [&](Val row) {
+      Var sum = b.var(predictor.sums[firstRow + row]);
+      b.forRange(row * trees, (row + 1) * trees,
+                 [&](Val walk) { sum += predictor.leafValues[nodeLeaves[places[walk]]]; });
+      predictor.sums.store(firstRow + row, sum);
     });
   };
-  b.ifThen(
-      predictor.width == 1, [&] { addAll(1); },
-      [&] { addAll(predictor.width); });
+  b.ifThen(predictor.outputs == 1, addToOneSum, [&] {
+    forLeaves([&](Val row, Val tree, Val leaf) {
+      Ptr sums = predictor.sums + (row * predictor.outputs + predictor.treeOutputs[tree]);
+      Ptr values = predictor.leafValues + leaf.toIndex() * predictor.width;
+      b.forRange(0, predictor.width, [&](Val k) { sums.store(k, sums[k] + values[k]); });
+    });
+  });
+}
+
+void Walker::runBlock() const {
+  b.ifThen(storesKeys, [&] { storeKeys(predictor, firstRow, rows, keys, stride); });
+  if (!predictor.recordsLeaves)
+    b.forRange(firstRow * predictor.outputs, (firstRow + rows) * predictor.outputs,
+               [&](Val sum) { predictor.sums.store(sum, 0); });
+  Val together = kWalks / rows;
+  b.forRange(0, predictor.trees, together, [&](Val firstTree) {
+    Val trees = min(predictor.trees - firstTree, together);
+    b.forRange(0, rows, [&](Val row) {
+      b.forRange(0, trees, kLanes, [&](Val tree) {
+        places.store(row * trees + tree, roots.load(firstTree + tree, kLanes));
+        rowOffsets.store(row * trees + tree, (row * stride).to(b.i32).spread(kLanes));
+      });
+    });
+    walkAll(trees * rows);
+    collect(firstTree, trees);
+  });
 }
 
 void Walker::emit() {
   constexpr int64_t kLeastTaskWalks = 1024;
-  Val fitting = kBlockBytes / getStorageBytes(predictor.keyType) / stride;
-  fitting = min(max(fitting, 1), kWalks);
+  Val fitting = min(max(kBlockBytes / keyBytes / stride, 1), kWalks);
   Val blocks = roundUp(ceilDiv(predictor.count, fitting), b.workers());
-  Val blockRows =
-      max(ceilDiv(predictor.count, max(blocks, 1)),
-          min(ceilDiv(kLeastTaskWalks, max(predictor.trees, 1)), fitting));
+  Val blockRows = max(ceilDiv(predictor.count, max(blocks, 1)),
+                      min(ceilDiv(kLeastTaskWalks, max(predictor.trees, 1)), fitting));
   Layout scratch(b);
   std::pair<Ptr *, Layout::Field> arrays[] = {
-      {&keys, scratch.add(predictor.keyType, blockRows * stride)},
-      {&rowOffsets, scratch.add(b.i32, kWalks)},
-      {&places, scratch.add(b.i32, kWalks)},
-      {&lists, scratch.add(b.i32, 2 * kWalks)}};
-  b.parallelFor(ceilDiv(predictor.count, blockRows), scratch.getBytes(),
-                [&](Val task, Ptr bytes) {
-                  for (auto &[array, field] : arrays)
-                    *array = field.in(bytes);
-                  firstRow = task * blockRows;
-                  rows = min(predictor.count - firstRow, blockRows);
-                  storeKeys(predictor, firstRow, rows, keys, stride);
-                  if (!predictor.recordsLeaves)
-                    b.forRange(firstRow * predictor.outputs,
-                               (firstRow + rows) * predictor.outputs,
-                               [&](Val sum) { predictor.sums.store(sum, 0); });
-                  Val together = kWalks / rows;
-                  b.forRange(0, predictor.trees, together, [&](Val firstTree) {
-                    Val trees = min(predictor.trees - firstTree, together);
-                    b.forRange(0, trees, [&](Val tree) {
-                      Val root = roots[firstTree + tree];
-                      b.forRange(0, rows, [&](Val row) {
-                        places.store(tree * rows + row, root);
-                        rowOffsets.store(tree * rows + row,
-                                         (row * stride).to(b.i32));
-                      });
-                    });
-                    walkAll(trees * rows);
-                    collect(firstTree, trees);
-                  });
-                });
+      {&keys, scratch.add(predictor.keyType, select(storesKeys, blockRows * stride, 0) + kLanes)},
+      {&rowOffsets, scratch.add(b.i32, kWalks + kLanes)},
+      {&places, scratch.add(b.i32, kWalks + kLanes)},
+      {&list, scratch.add(b.i32, kWalks + kLanes)}};
+  b.parallelFor(ceilDiv(predictor.count, blockRows), scratch.getBytes(), [&](Val task, Ptr bytes) {
+    for (auto &[array, field] : arrays)
+      *array = field.in(bytes);
+    firstRow = task * blockRows;
+    rows = min(predictor.count - firstRow, blockRows);
+    runBlock();
+  });
 }
 
-void cpu::emitWalk(const Predictor &predictor) { Walker(predictor).emit(); }
+void cpu::emitWalk(const Predictor &predictor, const Capabilities &cpu) {
+  Walker(predictor, cpu).emit();
+}

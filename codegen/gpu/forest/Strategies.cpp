@@ -137,7 +137,7 @@ void Tahoe::transposeKeys() {
   launchEach(b, "keys", predictor.count, [&](Val row) {
     b.forRange(0, predictor.columns, [&](Val column) {
       keys.store(column * predictor.count + row,
-                 predictor.getKeys(row, column, 1));
+                 predictor.getKeys(predictor.rows.row(row), column, 1));
     });
   });
 }
@@ -163,14 +163,14 @@ void Tahoe::runDirect() {
 void Tahoe::runSharedData() {
   constexpr int64_t kBlocksPerMultiprocessor = 32;
   Val blocks = min(predictor.count, b.workers() * kBlocksPerMultiprocessor);
-  launch(b, {"shared_data", blocks}, [&](const Thread &thread) {
+  launch(b, {"shared_data", blocks, {.resident = 4}}, [&](const Thread &thread) {
     Ptr staged = thread.shared(predictor.keyType,
                                int64_t{TRIGON_SHARED_ROW_BYTES} /
                                    getStorageBytes(predictor.keyType));
     b.forRange(thread.block, predictor.count, thread.blocks, [&](Val row) {
       b.forRange(thread.inBlock, predictor.columns, thread.threads,
                  [&](Val column) {
-                   staged.store(column, predictor.getKeys(row, column, 1));
+                   staged.store(column, predictor.getKeys(predictor.rows.row(row), column, 1));
                  });
       thread.syncBlock();
       Partial partial(b);
