@@ -133,7 +133,7 @@ typedef struct TrigonPiece {
   int32_t firstTest, endTest, firstExit, exits, tree, depth, entry;
 } TrigonPiece;
 
-/// Rows at exit `low` move on to `middle` if their byte, under the mask,
+/// Rows at exit `low` move on to `middle` if their signed byte, under the mask,
 /// exceeds the rank. The last four hold their byte four times.
 typedef struct TrigonTest {
   uint32_t byte, mask, rank, low, middle;

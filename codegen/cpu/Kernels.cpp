@@ -64,7 +64,7 @@ static void emitForestOp(Executor &executor, Operation *op,
   if (predict.getStrategy() == ForestStrategy::Walk)
     emitWalk(predictor, cpu);
   else
-    emitRanked(predictor);
+    emitRanked(predictor, cpu);
   predictor.finish();
 }
 

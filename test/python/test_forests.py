@@ -107,7 +107,7 @@ def test_rounds_and_odd_batches(target):
 def test_another_processor_and_many_tasks(variant):
     name = "lightgbm categories"
     rows = draw_rows(name, 13_000, np.float32)
-    found = program("cpu", variant, cpu="haswell", threads=3).score(convert(name), rows)
+    found = program("cpu", variant, cpu="x86-64-v2", threads=3).score(convert(name), rows)
     assert_close(found, models.train(name).predict(rows), rows, models.train(name))
 
 
@@ -147,7 +147,9 @@ def test_early_stopping_follows_the_estimator():
     options = {"n_estimators": 30, "early_stopping_rounds": 3, "n_jobs": 1}
     for model in (
         models.xgboost.XGBRegressor(**options).fit(x, y, eval_set=noise, verbose=False),
-        models.lightgbm.LGBMRegressor(**options, verbose=-1).fit(x, y, eval_set=noise),
+        models.lightgbm.LGBMRegressor(**options, verbose=-1).fit(
+            x, y, eval_X=x, eval_y=noise[0][1]
+        ),
     ):
         forest = trigon.Forest.from_model(model)
         assert forest.rounds < 4

@@ -9,18 +9,21 @@
 namespace trigon::cpu {
 
 void emitWalk(const Predictor &predictor, const Capabilities &cpu);
-void emitRanked(const Predictor &predictor);
+void emitRanked(const Predictor &predictor, const Capabilities &cpu);
 
 /// Stores the keys of `count` rows, and up to a vector of others after them.
-inline void storeKeys(const Predictor &predictor, const Val &firstRow,
-                      const Val &count, const Ptr &keys, const Val &stride) {
+inline void storeKeys(const Predictor &predictor, const Capabilities &cpu,
+                      const Val &firstRow, const Val &count, const Ptr &keys,
+                      const Val &stride) {
   static_assert(kLanes == TRIGON_COLUMN_LANES,
                 "the columns are padded for this");
   KernelBuilder &b = predictor.b;
+  int64_t lanes = cpu.getWordLanes();
   b.forRange(0, count, [&](Val row) {
-    b.forRange(0, predictor.columns, kLanes, [&](Val column) {
+    Ptr values = predictor.rows.row(firstRow + row);
+    b.forRange(0, predictor.columns, lanes, [&](Val column) {
       keys.store(row * stride + column,
-                 predictor.getKeys(predictor.rows.row(firstRow + row), column, kLanes));
+                 predictor.getKeys(values, column, lanes));
     });
   });
 }

@@ -16,6 +16,8 @@ using namespace trigon;
 using namespace trigon::cpu;
 
 constexpr int64_t kRows = TRIGON_RANKED_ROWS, kByteLanes = 64, kSumLanes = 8;
+/// The side of a square of bytes that is transposed in registers.
+constexpr int64_t kSquare = 16;
 
 namespace {
 /// An array of one of ForestAbi.h's structures of 32-bit words.
@@ -30,8 +32,8 @@ struct Records {
 
 class Ranked {
 public:
-  explicit Ranked(const Predictor &predictor)
-      : b(predictor.b), predictor(predictor),
+  Ranked(const Predictor &predictor, const Capabilities &cpu)
+      : b(predictor.b), predictor(predictor), cpu(cpu),
         rankers{predictor.getPart(TRIGON_RANKERS, b.i32)},
         pieces{predictor.getPart(TRIGON_PIECES_OF_TREES, b.i32)},
         tests{predictor.getPart(TRIGON_TESTS, b.i32)},
@@ -53,11 +55,13 @@ private:
 
   KernelBuilder &b;
   const Predictor &predictor;
+  const Capabilities &cpu;
   Records<TrigonRanker> rankers;
   Records<TrigonPiece> pieces;
   Records<TrigonTest> tests;
   Ptr cuts, planes, exitLeaves, exitValues;
-  /// Of the keys. An odd number of vectors spreads a column over the cache's sets.
+  /// Of the keys. An odd number of vectors spreads a column over the cache's
+  /// sets.
   Val stride;
 
   /// The task's block of rows.
@@ -67,6 +71,22 @@ private:
   Ptr keys, bytes, stack, sums;
 };
 } // namespace
+
+static void transpose(SmallVector<Val> &square) {
+  constexpr int64_t kHalf = kSquare / 2;
+  for (int64_t round = 1; round < kSquare; round *= 2) {
+    SmallVector<Val> next;
+    for (int64_t row : llvm::seq(kSquare)) {
+      SmallVector<int64_t> positions;
+      for (int64_t lane : llvm::seq(kSquare))
+        positions.push_back((lane % 2 * kSquare) + (row % 2 * kHalf) +
+                            (lane / 2));
+      next.push_back(
+          shuffleLanes(square[row / 2], square[(row / 2) + kHalf], positions));
+    }
+    square = next;
+  }
+}
 
 void Ranked::rank(const Val &ranker) const {
   auto get = [&](size_t field) { return rankers.get(ranker, field).toIndex(); };
@@ -81,20 +101,24 @@ void Ranked::rank(const Val &ranker) const {
       Val key = column[row * stride],
           passed = countLanes(coarse < key) * kLanes;
       Val fine = (pivots + kLanes).load(passed, kLanes);
-      target.store(row, (passed + countLanes(fine < key)).to(b.i8));
+      target.store(row, (passed + countLanes(fine < key) + INT8_MIN).to(b.i8));
     });
   };
   if (!predictor.hasCategories)
     return rankNumbers();
   b.ifThen(count == 0, rankNumbers, [&] {
-    Ptr starts = b.local(b.i32, kRows);
-    b.forRange(0, rows, [&](Val row) {
-      starts.store(row,
-                   (column[row * stride].toIndex() * count + table).to(b.i32));
-    });
-    b.forRange(0, count, [&](Val plane) {
-      b.forRange(0, rows, [&](Val row) {
-        (target + plane * kRows).store(row, (planes + plane)[starts[row]]);
+    b.forRange(0, count, kSquare, [&](Val plane) {
+      b.forRange(0, rows, kSquare, [&](Val first) {
+        SmallVector<Val> square;
+        for (int64_t row : llvm::seq(kSquare)) {
+          Val code = column[min(first + row, rows - 1) * stride].toIndex();
+          square.push_back(
+              (planes + table + plane).load(code * count, kSquare));
+        }
+        transpose(square);
+        // Any planes too many land on the bytes of later rankers.
+        for (auto [number, run] : llvm::enumerate(square))
+          (target + (plane * kRows + first)).store(number * kRows, run);
       });
     });
   });
@@ -135,8 +159,7 @@ Val Ranked::findExits(const Val &piece, const Ptr &exits) const {
           Val byte = own.load(number * kByteLanes, kByteLanes);
           if (predictor.hasCategories)
             byte = byte & spread(offsetof(TrigonTest, mask));
-          place =
-              select(lessUnsigned(rank, byte) & (place == low), middle, place);
+          place = select((byte > rank) & (place == low), middle, place);
         }
       });
   for (auto [number, place] : llvm::enumerate(places))
@@ -180,7 +203,9 @@ void Ranked::emit() {
   Layout scratch(b);
   std::pair<Ptr *, Layout::Field> arrays[] = {
       {&keys, scratch.add(predictor.keyType, stride * kRows)},
-      {&bytes, scratch.add(b.i8, predictor.getFact(TRIGON_ROW_BYTES) * kRows)},
+      {&bytes,
+       scratch.add(b.i8,
+                   (predictor.getFact(TRIGON_ROW_BYTES) + kSquare) * kRows)},
       {&stack,
        scratch.add(b.i8, predictor.getFact(TRIGON_PIECE_DEPTH) * kRows)},
       {&sums, scratch.add(b.f64, outputs * kRows)}};
@@ -191,7 +216,7 @@ void Ranked::emit() {
           *array = field.in(block);
         firstRow = task * kRows;
         rows = min(predictor.count - firstRow, kRows);
-        storeKeys(predictor, firstRow, rows, keys, stride);
+        storeKeys(predictor, cpu, firstRow, rows, keys, stride);
         b.forRange(0, rankerCount, [&](Val ranker) { rank(ranker); });
         b.forRange(0, outputs * kRows, kSumLanes, [&](Val first) {
           sums.store(first, b.typed(0, b.f64).spread(kSumLanes));
@@ -216,6 +241,6 @@ void Ranked::emit() {
       });
 }
 
-void cpu::emitRanked(const Predictor &predictor) {
-  Ranked(predictor).emit();
+void cpu::emitRanked(const Predictor &predictor, const Capabilities &cpu) {
+  Ranked(predictor, cpu).emit();
 }

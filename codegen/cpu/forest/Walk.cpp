@@ -1,10 +1,10 @@
 //===- Walk.cpp - Many walks down trees at once ---------------------------===//
 //
-// A walk is one row in one tree. A task takes 4,096 at a time: many rows in one
-// tree, which so stays in the cache, or one row in many trees. Each pass moves
-// the unfinished walks down some levels, eight at once and with no branch, and
-// drops those that have arrived. So the processor overlaps their loads, and a
-// deep path holds up no other.
+// A walk is one row in one tree. A task takes 16,384 at a time: many rows in
+// one tree, which so stays in the cache, or one row in many trees. Each pass
+// moves the unfinished walks down some levels, eight at once and with no
+// branch, and drops those that have arrived. So the processor overlaps their
+// loads, and a deep path holds up no other.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,9 +15,9 @@ using namespace mlir;
 using namespace trigon;
 using namespace trigon::cpu;
 
-constexpr int64_t kWalks = 4096, kInterleaved = 8;
-/// A block's keys stay in the second level of cache.
-constexpr int64_t kBlockBytes = 384 << 10;
+constexpr int64_t kWalks = 16384, kInterleaved = 8;
+/// A block's keys are read in order, and its rows at random.
+constexpr int64_t kKeyBytes = 2 << 20, kRowBytes = 384 << 10;
 
 namespace {
 class Walker {
@@ -30,7 +30,8 @@ public:
         nodeLeaves(predictor.getPart(TRIGON_NODE_LEAVES, b.i32)),
         meanDepth(predictor.getFact(TRIGON_MEAN_DEPTH)),
         storesKeys(predictor.columns < meanDepth * predictor.trees),
-        stride(select(storesKeys, predictor.columns, predictor.rows.extents[1])) {}
+        stride(
+            select(storesKeys, predictor.columns, predictor.rows.extents[1])) {}
 
   void emit();
 
@@ -41,10 +42,14 @@ private:
   Ptr locate(const Val &node) const {
     return nodes + node.toUnsigned(b.index) * (keyBytes + 8);
   }
-  Val getColumn(const Ptr &node) const { return (node + keyBytes).as(b.i32)[0]; }
+  Val getColumn(const Ptr &node) const {
+    return (node + keyBytes).as(b.i32)[0];
+  }
   Val getChild(const Ptr &node) const { return (node + keyBytes).as(b.i32)[1]; }
 
-  void advance(const Val &count, const Val &steps, KeyOf getKey) const;
+  void start(const Val &firstTree, const Val &trees) const;
+  void advance(const Val &count, const Val &steps, KeyOf getKey,
+               const Val &fetched) const;
   void walkAll(const Val &walks) const;
   void collect(const Val &firstTree, const Val &trees) const;
   void runBlock() const;
@@ -70,8 +75,25 @@ private:
 };
 } // namespace
 
-void Walker::advance(const Val &count, const Val &steps, KeyOf getKey) const {
+/// Walks are numbered by row, and within that by tree.
+void Walker::start(const Val &firstTree, const Val &trees) const {
+  b.forRange(0, trees, [&](Val tree) {
+    Val root = roots[firstTree + tree];
+    b.forRange(0, rows, [&](Val row) {
+      places.store(row * trees + tree, root);
+      rowOffsets.store(row * trees + tree, (row * stride).to(b.i32));
+    });
+  });
+}
+
+/// Each group of walks prefetches `fetched` elements of the rows to come.
+void Walker::advance(const Val &count, const Val &steps, KeyOf getKey,
+                     const Val &fetched) const {
   b.forRange(0, count, kInterleaved, [&](Val first) {
+    Ptr ahead =
+        predictor.rows.row(firstRow + 4) + first / kInterleaved * fetched;
+    b.forRange(0, fetched, 64 / keyBytes,
+               [&](Val offset) { ahead.prefetch(offset, 2); });
     SmallVector<Val> offsets;
     SmallVector<Var> reached;
     for (int64_t lane : llvm::seq(kInterleaved)) {
@@ -84,13 +106,15 @@ void Walker::advance(const Val &count, const Val &steps, KeyOf getKey) const {
         Ptr own = locate(node);
         Val column = getColumn(own), threshold = own.as(predictor.keyType)[0];
         Val key = getKey(offset, column.toUnsigned(b.index));
-        node = getChild(own) + predictor.goesRight(key, column, threshold).to(b.i32);
+        node = getChild(own) +
+               predictor.goesRight(key, column, threshold).to(b.i32);
       }
     });
     for (auto [lane, node] : llvm::enumerate(reached)) {
       Val walk = (list + first)[lane];
       places.store(walk, node);
-      (list + first).store(lane, walk | -(getChild(locate(node)) == node).to(b.i32));
+      (list + first)
+          .store(lane, walk | -(getChild(locate(node)) == node).to(b.i32));
     }
   });
 }
@@ -100,35 +124,44 @@ void Walker::walkAll(const Val &walks) const {
     list.store(first, b.iota(b.i32, kLanes) + first.to(b.i32));
   });
   Var count = b.var(walks), steps = b.var(meanDepth);
-  b.whileLoop(
-      [&] { return count > 0; },
-      [&] {
-        // The last group is filled up with one of its own walks.
-        list.store(count, list[count - 1].spread(kLanes));
-        auto read = [&](Val offset, Val column) { return (keys + offset)[column]; };
-        auto make = [&](Val offset, Val column) {
-          return predictor.getKeys(predictor.rows.row(firstRow) + offset, column, 1);
-        };
-        b.ifThen(storesKeys, [&] { advance(count, steps, read); },
-                 [&] { advance(count, steps, make); });
-        Var kept = b.var(0);
-        b.forRange(0, count, kLanes, [&](Val first) {
-          Val some = list.load(first, kLanes);
-          Val goesOn = (some >= 0) & b.firstLanes(count - first, kLanes);
-          storeCompressed(cpu, list + kept, some, goesOn);
-          kept += countLanes(goesOn);
-        });
-        count = kept;
-        steps = max(meanDepth >> 2, 3);
-      });
+  // The first pass, if its walks read most lines of their rows.
+  Val share = ceilDiv(rows * stride * kInterleaved, walks);
+  Var fetched = b.var(
+      select(share * keyBytes < meanDepth * (64 * kInterleaved), share, 0));
+  b.whileLoop([&] { return count > 0; },
+              [&] {
+                // The last group is filled up with one of its own walks.
+                list.store(count, list[count - 1].spread(kLanes));
+                auto read = [&](Val offset, Val column) {
+                  return (keys + offset)[column];
+                };
+                auto make = [&](Val offset, Val column) {
+                  return predictor.getKeys(
+                      predictor.rows.row(firstRow) + offset, column, 1);
+                };
+                b.ifThen(
+                    storesKeys, [&] { advance(count, steps, read, 0); },
+                    [&] { advance(count, steps, make, fetched); });
+                Var kept = b.var(0);
+                b.forRange(0, count, kLanes, [&](Val first) {
+                  Val some = list.load(first, kLanes);
+                  Val goesOn =
+                      (some >= 0) & b.firstLanes(count - first, kLanes);
+                  storeCompressed(cpu, list + kept, some, goesOn);
+                  kept += countLanes(goesOn);
+                });
+                count = kept;
+                fetched = 0;
+                steps = max(meanDepth >> 2, 3);
+              });
 }
 
 void Walker::collect(const Val &firstTree, const Val &trees) const {
-  // Walks are numbered by row, and within that by tree.
   auto forLeaves = [&](function_ref<void(Val row, Val tree, Val leaf)> body) {
     b.forRange(0, rows, [&](Val row) {
       b.forRange(0, trees, [&](Val tree) {
-        body(firstRow + row, firstTree + tree, nodeLeaves[places[row * trees + tree]]);
+        body(firstRow + row, firstTree + tree,
+             nodeLeaves[places[row * trees + tree]]);
       });
     });
   };
@@ -137,34 +170,34 @@ void Walker::collect(const Val &firstTree, const Val &trees) const {
   auto addToOneSum = [&] {
     b.forRange(0, rows, [&](Val row) {
       Var sum = b.var(predictor.sums[firstRow + row]);
-      b.forRange(row * trees, (row + 1) * trees,
-                 [&](Val walk) { sum += predictor.leafValues[nodeLeaves[places[walk]]]; });
+      b.forRange(row * trees, (row + 1) * trees, [&](Val walk) {
+        sum += predictor.leafValues[nodeLeaves[places[walk]]];
+      });
       predictor.sums.store(firstRow + row, sum);
     });
   };
   b.ifThen(predictor.outputs == 1, addToOneSum, [&] {
     forLeaves([&](Val row, Val tree, Val leaf) {
-      Ptr sums = predictor.sums + (row * predictor.outputs + predictor.treeOutputs[tree]);
+      Ptr sums = predictor.sums +
+                 (row * predictor.outputs + predictor.treeOutputs[tree]);
       Ptr values = predictor.leafValues + leaf.toIndex() * predictor.width;
-      b.forRange(0, predictor.width, [&](Val k) { sums.store(k, sums[k] + values[k]); });
+      b.forRange(0, predictor.width,
+                 [&](Val k) { sums.store(k, sums[k] + values[k]); });
     });
   });
 }
 
 void Walker::runBlock() const {
-  b.ifThen(storesKeys, [&] { storeKeys(predictor, firstRow, rows, keys, stride); });
+  b.ifThen(storesKeys,
+           [&] { storeKeys(predictor, cpu, firstRow, rows, keys, stride); });
   if (!predictor.recordsLeaves)
-    b.forRange(firstRow * predictor.outputs, (firstRow + rows) * predictor.outputs,
+    b.forRange(firstRow * predictor.outputs,
+               (firstRow + rows) * predictor.outputs,
                [&](Val sum) { predictor.sums.store(sum, 0); });
   Val together = kWalks / rows;
   b.forRange(0, predictor.trees, together, [&](Val firstTree) {
     Val trees = min(predictor.trees - firstTree, together);
-    b.forRange(0, rows, [&](Val row) {
-      b.forRange(0, trees, kLanes, [&](Val tree) {
-        places.store(row * trees + tree, roots.load(firstTree + tree, kLanes));
-        rowOffsets.store(row * trees + tree, (row * stride).to(b.i32).spread(kLanes));
-      });
-    });
+    start(firstTree, trees);
     walkAll(trees * rows);
     collect(firstTree, trees);
   });
@@ -172,23 +205,28 @@ void Walker::runBlock() const {
 
 void Walker::emit() {
   constexpr int64_t kLeastTaskWalks = 1024;
-  Val fitting = min(max(kBlockBytes / keyBytes / stride, 1), kWalks);
+  Val fitting =
+      min(max(select(storesKeys, kKeyBytes, kRowBytes) / keyBytes / stride, 1),
+          kWalks);
   Val blocks = roundUp(ceilDiv(predictor.count, fitting), b.workers());
-  Val blockRows = max(ceilDiv(predictor.count, max(blocks, 1)),
-                      min(ceilDiv(kLeastTaskWalks, max(predictor.trees, 1)), fitting));
+  Val blockRows =
+      max(ceilDiv(predictor.count, max(blocks, 1)),
+          min(ceilDiv(kLeastTaskWalks, max(predictor.trees, 1)), fitting));
   Layout scratch(b);
   std::pair<Ptr *, Layout::Field> arrays[] = {
-      {&keys, scratch.add(predictor.keyType, select(storesKeys, blockRows * stride, 0) + kLanes)},
+      {&keys, scratch.add(predictor.keyType,
+                          select(storesKeys, blockRows * stride, 0) + kLanes)},
       {&rowOffsets, scratch.add(b.i32, kWalks + kLanes)},
       {&places, scratch.add(b.i32, kWalks + kLanes)},
       {&list, scratch.add(b.i32, kWalks + kLanes)}};
-  b.parallelFor(ceilDiv(predictor.count, blockRows), scratch.getBytes(), [&](Val task, Ptr bytes) {
-    for (auto &[array, field] : arrays)
-      *array = field.in(bytes);
-    firstRow = task * blockRows;
-    rows = min(predictor.count - firstRow, blockRows);
-    runBlock();
-  });
+  b.parallelFor(ceilDiv(predictor.count, blockRows), scratch.getBytes(),
+                [&](Val task, Ptr bytes) {
+                  for (auto &[array, field] : arrays)
+                    *array = field.in(bytes);
+                  firstRow = task * blockRows;
+                  rows = min(predictor.count - firstRow, blockRows);
+                  runBlock();
+                });
 }
 
 void cpu::emitWalk(const Predictor &predictor, const Capabilities &cpu) {

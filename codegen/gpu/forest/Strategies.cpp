@@ -163,34 +163,38 @@ void Tahoe::runDirect() {
 void Tahoe::runSharedData() {
   constexpr int64_t kBlocksPerMultiprocessor = 32;
   Val blocks = min(predictor.count, b.workers() * kBlocksPerMultiprocessor);
-  launch(b, {"shared_data", blocks, {.resident = 4}}, [&](const Thread &thread) {
-    Ptr staged = thread.shared(predictor.keyType,
-                               int64_t{TRIGON_SHARED_ROW_BYTES} /
-                                   getStorageBytes(predictor.keyType));
-    b.forRange(thread.block, predictor.count, thread.blocks, [&](Val row) {
-      b.forRange(thread.inBlock, predictor.columns, thread.threads,
-                 [&](Val column) {
-                   staged.store(column, predictor.getKeys(predictor.rows.row(row), column, 1));
-                 });
-      thread.syncBlock();
-      Partial partial(b);
-      b.forRange(thread.inBlock, allTrees, thread.threads, [&](Val position) {
-        visit(
-            global, position, TRIGON_INTERLEAVED_TREES, row,
-            [&](Val column) { return staged[column]; }, partial);
+  launch(
+      b, {"shared_data", blocks, {.resident = 4}}, [&](const Thread &thread) {
+        Ptr staged = thread.shared(predictor.keyType,
+                                   int64_t{TRIGON_SHARED_ROW_BYTES} /
+                                       getStorageBytes(predictor.keyType));
+        b.forRange(thread.block, predictor.count, thread.blocks, [&](Val row) {
+          b.forRange(thread.inBlock, predictor.columns, thread.threads,
+                     [&](Val column) {
+                       staged.store(column,
+                                    predictor.getKeys(predictor.rows.row(row),
+                                                      column, 1));
+                     });
+          thread.syncBlock();
+          Partial partial(b);
+          b.forRange(thread.inBlock, allTrees, thread.threads,
+                     [&](Val position) {
+                       visit(
+                           global, position, TRIGON_INTERLEAVED_TREES, row,
+                           [&](Val column) { return staged[column]; }, partial);
+                     });
+          if (!predictor.recordsLeaves) {
+            // The lanes that agree with the first on their output add up.
+            Val agrees = partial.output == thread.shuffle(partial.output, 0);
+            Val total = thread.reduceWarp(select(agrees, partial.sum, 0),
+                                          [](Val x, Val y) { return x + y; });
+            partial.sum =
+                select(thread.lane == 0, total, select(agrees, 0, partial.sum));
+          }
+          flush(row, partial);
+          thread.syncBlock();
+        });
       });
-      if (!predictor.recordsLeaves) {
-        // The lanes that agree with the first on their output add up.
-        Val agrees = partial.output == thread.shuffle(partial.output, 0);
-        Val total = thread.reduceWarp(select(agrees, partial.sum, 0),
-                                      [](Val x, Val y) { return x + y; });
-        partial.sum =
-            select(thread.lane == 0, total, select(agrees, 0, partial.sum));
-      }
-      flush(row, partial);
-      thread.syncBlock();
-    });
-  });
 }
 
 Nodes Tahoe::stage(const Thread &thread, const Val &first,

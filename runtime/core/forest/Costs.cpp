@@ -9,9 +9,9 @@ using namespace trigon::runtime;
 
 TrigonStrategy trigon::runtime::chooseForCpu(const Forest &forest,
                                              int64_t count) {
-  // In cycles, as measured on Zen 5.
-  constexpr double perTest = 5, perLookUp = 1, perByte = 4, perStep = 3,
-                   perWalk = 8;
+  // In nanoseconds, as measured on Zen 3.
+  constexpr double perTest = 4, perLookUp = 0.35, perByte = 1.5, perStep = 1.1,
+                   perWalk = 1.5;
   auto rows = static_cast<double>(count);
   auto trees = static_cast<double>(forest.trees.size());
   auto splits = static_cast<double>(forest.splits.size());
@@ -23,8 +23,8 @@ TrigonStrategy trigon::runtime::chooseForCpu(const Forest &forest,
   double ranked =
       (std::ceil(rows / int{TRIGON_RANKED_ROWS}) * splits * perTest) +
       (rows * ((bytes * perByte) + (pieces * width * perLookUp)));
-  double walk =
-      rows * ((forest.expectedSteps * perStep) + (trees * (perWalk + width)));
+  double walk = rows * ((forest.expectedSteps * perStep) +
+                        (trees * (perWalk + (width * perLookUp))));
   return ranked < walk ? TRIGON_RANKED : TRIGON_WALK;
 }
 

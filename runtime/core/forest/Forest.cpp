@@ -25,8 +25,8 @@ Forest::Forest(const TrigonModel &model) {
                                                                : model.outputs;
   facts[TRIGON_FOREST_KIND] =
       model.flags & TRIGON_HAS_LINEAR_LEAVES ? 2 : int{distinctSets > 0};
-  facts[TRIGON_MEAN_DEPTH] = static_cast<int64_t>(
- std::ceil(expectedSteps / std::max(static_cast<double>(model.trees), 1.0)));
+  facts[TRIGON_MEAN_DEPTH] = static_cast<int64_t>(std::ceil(
+      expectedSteps / std::max(static_cast<double>(model.trees), 1.0)));
   facts[TRIGON_LINK] = model.link;
   facts[TRIGON_SCALE] = std::bit_cast<int64_t>(model.scale);
   facts[TRIGON_MODEL_FLAGS] = model.flags;

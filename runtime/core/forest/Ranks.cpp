@@ -17,6 +17,8 @@ using namespace trigon::runtime;
 /// place of the rows that are elsewhere.
 constexpr int64_t most = 255;
 constexpr int64_t pivots = 16;
+/// It is inverted in each byte of a row, since AVX2 compares only signed bytes.
+constexpr uint8_t signBit = 0x80;
 
 namespace {
 class Ranks {
@@ -73,9 +75,9 @@ void Ranks::addRankers() {
       addRanker(column, planes, TRIGON_PLANES);
       for (int32_t code = 0; code < forest.columnCategories[column] + 2;
            ++code) {
-        std::vector<uint8_t> bits(planes);
+        std::vector<uint8_t> bits(planes, signBit);
         for (int64_t set = 0; set < count; ++set)
-          bits[set / 8] |= forest.goesRight(own[set], code) << (set % 8);
+          bits[set / 8] ^= forest.goesRight(own[set], code) << (set % 8);
         draft.appendAll(TRIGON_PLANES, bits);
       }
       count = 0;
@@ -105,9 +107,10 @@ TrigonTest Ranks::getTest(const Split &split, size_t low, size_t middle) const {
       std::ranges::lower_bound(own, draft.getKey(split)) - own.begin();
   bool isSet = forest.isCategorical(split);
   int64_t byte = firstBytes[split.column] + (rank / (isSet ? 8 : most));
-  return {static_cast<uint32_t>(byte * TRIGON_RANKED_ROWS),
-          repeat(isSet ? 1 << (rank % 8) : 0xFF),
-          repeat(isSet ? 0 : rank % most), repeat(low), repeat(middle)};
+  int64_t mask = isSet ? 1 << (rank % 8) : 0xFF;
+  int64_t limit = !isSet ? (rank % most) ^ signBit : mask == signBit ? 0xFF : 0;
+  return {static_cast<uint32_t>(byte * TRIGON_RANKED_ROWS), repeat(mask),
+          repeat(limit), repeat(low), repeat(middle)};
 }
 
 void Ranks::cut(const Tree &tree) {
