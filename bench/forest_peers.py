@@ -4,6 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from .forest_inputs import Trained
 from .harness import Points
 
@@ -40,9 +42,12 @@ def compile_by_tl2cgen(trained: Trained, threads: int, folder: Path) -> Predicto
     }
     options = {"parallel_comp": 4 * threads, "quantize": 1}
     library = folder / "model.so"
-    tl2cgen.export_lib(importers[trained.library](trained.model), "gcc", library, options)
+    tl2cgen.export_lib(
+        importers[trained.library](trained.model), "gcc", library, options, verbose=False
+    )
     predictor = tl2cgen.Predictor(library, nthread=threads)
-    return lambda rows: predictor.predict(tl2cgen.DMatrix(rows, dtype=predictor.threshold_type))
+    kind = predictor.threshold_type
+    return lambda rows: predictor.predict(tl2cgen.DMatrix(np.asarray(rows, kind), dtype=kind))
 
 
 def convert_to_onnx(trained: Trained, threads: int, folder: Path) -> Predictor:

@@ -68,6 +68,10 @@ def test_known_cases(load):
     assert score(many, -1) == [10_000] and many.nbytes < 100 * many.nodes
 
 
+def test_the_oldest_lightgbm_has_no_end_of_trees(load):
+    assert score(load(lightgbm_text().replace("end of trees", "feature importances:")), 1) == [2]
+
+
 def test_bare_infinities(load):
     text = xgboost_text(split_conditions=[np.inf, 1, 2], loss_changes=[np.nan, -np.inf])
     assert score(load(text), 3e38, np.nan) == [1, 1]

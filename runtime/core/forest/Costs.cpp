@@ -23,7 +23,9 @@ TrigonStrategy trigon::runtime::chooseForCpu(const Forest &forest,
   double ranked =
       (std::ceil(rows / int{TRIGON_RANKED_ROWS}) * splits * perTest) +
       (rows * ((bytes * perByte) + (pieces * width * perLookUp)));
-  double walk = rows * ((forest.expectedSteps * perStep) +
+  double keys = std::min(static_cast<double>(forest.facts[TRIGON_COLUMNS]),
+                         forest.expectedSteps);
+  double walk = rows * ((keys * perByte) + (forest.expectedSteps * perStep) +
                         (trees * (perWalk + (width * perLookUp))));
   return ranked < walk ? TRIGON_RANKED : TRIGON_WALK;
 }

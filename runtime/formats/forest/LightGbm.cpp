@@ -66,7 +66,8 @@ static std::vector<Section> splitSections(std::string_view file) {
   while (!file.empty()) {
     std::string_view line = takeUntil(file, "\r\n");
     line = line.substr(0, line.find_last_not_of(" \t") + 1);
-    if (line == "end of trees")
+    // The oldest files have only the second.
+    if (line == "end of trees" || line == "feature importances:")
       return sections;
     if (line.starts_with("Tree="))
       sections.push_back({"tree " + std::to_string(sections.size() - 1)});
