@@ -81,13 +81,13 @@ def run_models(settings: Settings) -> None:
     batches = Table(
         settings,
         "Forests",
-        f"{forest_inputs.ROWS:,} rows. The ratios are to the trainer and to the best of the others.",
+        f"{forest_inputs.ROWS:,} rows. The ratios are to the trainer and to the best other peer.",
         ["Model", "Trees; nodes", "Trigon", *names, "Ratios", "`walk`", "`ranked`", "Layout"],
     )
     singles = Table(
         settings,
         "Forests, one row",
-        "Every call is made from Python: ours through ctypes, and the peers' through their packages.",
+        "Each call is from Python: ours through ctypes, and the peers' through their packages.",
         ["Model", "Trigon's C API", "Trigon's package", *names],
     )
     score = settings.compile("score")
@@ -109,7 +109,9 @@ def run_models(settings: Settings) -> None:
 
         with tempfile.TemporaryDirectory() as folder:
             peers, gaps = prepare_peers(settings, trained, Path(folder))
-            ours = {key: partial(f, forest) for key, f in {"ours": score, **forced}.items()}
+            ours: dict[str, Predictor] = {
+                key: partial(f, forest) for key, f in {"ours": score, **forced}.items()
+            }
             jobs: dict[str, Job] = {key: partial(f, rows) for key, f in (ours | peers).items()}
             times = {key: t.seconds for key, t in race(jobs, settings.runs, steady_clock).items()}
             jobs = {key: partial(f, rows[:1]) for key, f in {"ours": ours["ours"], **peers}.items()}

@@ -77,7 +77,7 @@ def count_in_simulator(settings: Settings) -> None:
         settings,
         "Tahoe's choice in the simulator",
         "By the simulator's nominal rates, and its four multiprocessors.",
-        ["Trees; nodes", *(f"{count:,} rows" for count in batches)],
+        ["Trees; nodes", *(f"Batch of {count:,}" for count in batches)],
     )
     score = settings.compile("score")
     for trees, leaves in ((4, 16), (32, 16), (128, 64), (512, 16), (2, 2000)):

@@ -41,7 +41,10 @@ TrigonStrategy trigon::runtime::chooseForGpu(const Forest &forest,
   auto rows = static_cast<double>(count);
   auto trees = static_cast<double>(forest.trees.size());
   double steps = forest.expectedSteps + trees;
-  double nodes = steps * static_cast<double>(shape.nodeBytes) / wordBytes;
+  double nodes = steps * (shape.listsChildren ? 3 : 2);
+  // A warp's paths stay together for the first few levels.
+  double together = 3 * trees / std::max({steps, 3 * trees, 1.0});
+  double divergent = (together * coalesced) + ((1 - together) * scattered);
   double row = static_cast<double>(shape.rowBytes) / wordBytes;
   double whole = static_cast<double>(shape.totalSize * shape.nodeBytes);
   double slices =
@@ -51,18 +54,17 @@ TrigonStrategy trigon::runtime::chooseForGpu(const Forest &forest,
   double tiles =
       std::min(std::ceil(rows / blockThreads), capacity / blockThreads);
 
-  double inShared = (rows * ((nodes * shared) + (steps * scattered))) +
+  double inShared = (rows * ((2 * nodes * shared) + (steps * divergent))) +
                     (tiles * whole / wordBytes * (coalesced + shared));
   struct Estimate {
     TrigonStrategy strategy;
     double time, threads;
   };
   Estimate estimates[] = {
-      {TRIGON_DIRECT, rows * ((2 * nodes * coalesced) + (steps * scattered)),
-       rows},
+      {TRIGON_DIRECT, rows * (nodes + steps) * divergent, rows},
       {TRIGON_SHARED_DATA,
        rows * ((row * (coalesced + shared)) + (steps * shared) +
-               (2 * nodes * coalesced) + (10 * blockThreads * shared)),
+               (nodes * divergent) + (blockThreads * shared)),
        rows * std::min(trees, blockThreads)},
       {TRIGON_SHARED_FOREST, inShared, rows},
       {TRIGON_SPLIT_FOREST, inShared + (rows * slices * 4 * coalesced),
