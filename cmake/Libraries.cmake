@@ -4,7 +4,7 @@
 set(TRIGON_INCLUDE_DIR ${PROJECT_BINARY_DIR}/include)
 set(TRIGON_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${TRIGON_INCLUDE_DIR}/trigon)
-foreach(folder runtime dialect passes codegen tools)
+foreach(folder runtime dialect passes codegen embed tools)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder}
     ${TRIGON_INCLUDE_DIR}/trigon/${folder} SYMBOLIC)
   install(DIRECTORY ${folder} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/trigon
@@ -13,22 +13,34 @@ endforeach()
 install(DIRECTORY ${TRIGON_GENERATED_DIR}/trigon
   DESTINATION ${CMAKE_INSTALL_INCLUDEDIR} FILES_MATCHING PATTERN *.inc)
 
+# Installs Trigon<Name> as Trigon::<Name>, in a component of the package.
+function(trigon_export name component)
+  string(REGEX REPLACE "^Trigon" "" short ${name})
+  set_target_properties(${name} PROPERTIES EXPORT_NAME ${short})
+  install(TARGETS ${name} EXPORT Trigon${component})
+endfunction()
+
 # Settings for all of our code. Assertions stay on unless a build type says so.
 add_library(TrigonOptions INTERFACE)
-target_include_directories(TrigonOptions INTERFACE ${TRIGON_INCLUDE_DIR})
-target_compile_options(TrigonOptions INTERFACE
-  -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
+target_include_directories(TrigonOptions INTERFACE
+  $<BUILD_INTERFACE:${TRIGON_INCLUDE_DIR}>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set(options -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
   -ffp-contract=off -ffunction-sections $<$<CONFIG:>:-O1>)
+target_compile_options(TrigonOptions INTERFACE "$<BUILD_INTERFACE:${options}>")
+trigon_export(TrigonOptions Runtime)
 
 add_library(TrigonMLIR INTERFACE)
 target_include_directories(TrigonMLIR SYSTEM INTERFACE
-  ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${TRIGON_GENERATED_DIR})
-target_compile_options(TrigonMLIR INTERFACE -fno-exceptions
-  -fvisibility-inlines-hidden)
+  "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS};${MLIR_INCLUDE_DIRS};${TRIGON_GENERATED_DIR}>")
+target_compile_options(TrigonMLIR INTERFACE
+  "$<BUILD_INTERFACE:-fno-exceptions;-fvisibility-inlines-hidden>")
+target_compile_features(TrigonMLIR INTERFACE $<INSTALL_INTERFACE:cxx_std_20>)
 # Whether the product being linked is a static one; see Products.cmake.
 set(TRIGON_IS_STATIC $<BOOL:$<TARGET_PROPERTY:TRIGON_LINKS_STATICALLY>>)
 target_link_libraries(TrigonMLIR INTERFACE TrigonOptions
-  "$<IF:${TRIGON_IS_STATIC},TrigonStaticMLIR,MLIR;LLVM>")
+  "$<BUILD_INTERFACE:$<IF:${TRIGON_IS_STATIC},TrigonStaticMLIR,MLIR;LLVM>>")
+trigon_export(TrigonMLIR Compiler)
 
 # These headers cost ten seconds a file; precompiled, about one.
 add_library(TrigonPrecompiled OBJECT ${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp)
@@ -94,5 +106,5 @@ endfunction()
 # trigon_library(<name> <source>... [LINK <library>...])
 function(trigon_library name)
   trigon_part(${name} STATIC ${ARGN})
-  install(TARGETS ${name})
+  trigon_export(${name} Compiler)
 endfunction()

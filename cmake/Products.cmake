@@ -30,5 +30,7 @@ function(trigon_product name)
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/static)
   target_link_options(${name}-static PRIVATE
     LINKER:--gc-sections,--strip-all,--as-needed)
-  install(TARGETS ${name}${TRIGON_INSTALLED_SUFFIX})
+  set(installed ${name}${TRIGON_INSTALLED_SUFFIX})
+  set_target_properties(${installed} PROPERTIES EXPORT_NAME ${name})
+  install(TARGETS ${installed} EXPORT TrigonRuntime)
 endfunction()

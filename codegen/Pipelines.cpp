@@ -13,38 +13,6 @@ using namespace trigon;
 namespace {
 #define GEN_PASS_REGISTRATION
 #include "trigon/codegen/Passes.h.inc"
-
-template <typename Derived>
-struct CommonOptions : PassPipelineOptions<Derived> {
-  template <typename T>
-  using Setting = mlir::detail::PassOptions::Option<T>;
-
-  Setting<TargetKind> kind{*this, "target",
-                           llvm::cl::desc("what the kernels run on"),
-                           llvm::cl::init(TargetKind::Cpu), getTargetNames()};
-  Setting<std::string> cpu{
-      *this, "cpu",
-      llvm::cl::desc(
-          "LLVM's name for the processor; this machine's by default")};
-};
-
-struct LowerOptions : CommonOptions<LowerOptions> {};
-
-struct PlanOptions : CommonOptions<PlanOptions> {
-  /// Passed on to `trigon-plan-select`, which says what each one means.
-  struct Technique : Option<bool> {
-    Technique(PlanOptions &options, StringRef name)
-        : Option(options, name,
-                 llvm::cl::desc("a part of the GPU's radix selection"),
-                 llvm::cl::init(true)) {}
-  };
-  Technique hierarchy{*this, "hierarchy"}, buffer{*this, "buffer"},
-      rescheduling{*this, "rescheduling"}, padding{*this, "padding"},
-      scaling{*this, "scaling"}, fusion{*this, "fusion"};
-  ListOption<std::string> without{
-      *this, "without",
-      llvm::cl::desc("refinements of `landmarks` to leave out")};
-};
 } // namespace
 
 llvm::cl::ValuesClass trigon::getTargetNames() {
@@ -56,6 +24,19 @@ llvm::cl::ValuesClass trigon::getTargetNames() {
 
 void trigon::buildPlanningPipeline(OpPassManager &pm, const Target &target) {
   buildPlanningPasses(pm, {.gpu = target.isGpu()});
+}
+
+void trigon::buildPlanningPipeline(OpPassManager &pm,
+                                   const PlanOptions &options) {
+  buildPlanningPasses(pm,
+                      {.gpu = Target{options.kind}.isGpu(),
+                       .hierarchy = options.hierarchy,
+                       .buffer = options.buffer,
+                       .rescheduling = options.rescheduling,
+                       .padding = options.padding,
+                       .scaling = options.scaling,
+                       .fusion = options.fusion},
+                      llvm::to_vector(options.without));
 }
 
 void trigon::buildLoweringPipeline(OpPassManager &pm, const Target &target) {
@@ -73,19 +54,11 @@ void trigon::registerPassesAndPipelines() {
   PassPipelineRegistration<PlanOptions>(
       "trigon-plan", "From a program to units of compilation",
       [](OpPassManager &pm, const PlanOptions &options) {
-        buildPlanningPasses(pm,
-                            {.gpu = Target{options.kind}.isGpu(),
-                             .hierarchy = options.hierarchy,
-                             .buffer = options.buffer,
-                             .rescheduling = options.rescheduling,
-                             .padding = options.padding,
-                             .scaling = options.scaling,
-                             .fusion = options.fusion},
-                            llvm::to_vector(options.without));
+        buildPlanningPipeline(pm, options);
       });
   PassPipelineRegistration<LowerOptions>(
       "trigon-lower", "From planned units to the LLVM dialect",
       [](OpPassManager &pm, const LowerOptions &options) {
-        buildLoweringPipeline(pm, {options.kind, options.cpu});
+        buildLoweringPipeline(pm, Target{options.kind, options.cpu});
       });
 }

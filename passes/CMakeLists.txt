@@ -33,9 +33,28 @@ trigon_library(TrigonPasses
   graph/PlanTraversal.cpp
   graph/Proof.cpp
   graph/VertexWork.cpp
+  host/Kernels.cpp
+  host/Outline.cpp
+  host/ToUpstream.cpp
   preparation/Dependence.cpp
   preparation/Preparation.cpp
   preparation/Slice.cpp
+  raising/Attempt.cpp
+  raising/Buffers.cpp
+  raising/Cells.cpp
+  raising/Distances.cpp
+  raising/Foreign.cpp
+  raising/Lift.cpp
+  raising/Nests.cpp
+  raising/Order.cpp
+  raising/Orderings.cpp
+  raising/Raise.cpp
+  raising/Reader.cpp
+  raising/Scalars.cpp
+  raising/StableHlo.cpp
+  raising/Stores.cpp
+  raising/Tensors.cpp
+  raising/Upstream.cpp
   search/Adaptation.cpp
   search/Analysis.cpp
   search/Costs.cpp

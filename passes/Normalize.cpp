@@ -64,16 +64,23 @@ LogicalResult CallInliner::inlineCall(func::CallOp call, size_t &added) {
     return call.emitError()
            << "inlining this call gives more than " << kMaxInlinedOps << " ops";
 
+  inlineCallee(call, callee);
+  return success();
+}
+
+SmallVector<Operation *> trigon::inlineCallee(func::CallOp call,
+                                              func::FuncOp callee) {
   OpBuilder builder(call);
   IRMapping mapping;
   mapping.map(callee.getArguments(), call.getOperands());
+  SmallVector<Operation *> copies;
   for (Operation &op : callee.front().without_terminator())
-    builder.clone(op, mapping);
+    copies.push_back(builder.clone(op, mapping));
   for (auto [result, returned] : llvm::zip_equal(
            call.getResults(), callee.front().getTerminator()->getOperands()))
     result.replaceAllUsesWith(mapping.lookup(returned));
   call.erase();
-  return success();
+  return copies;
 }
 
 //===----------------------------------------------------------------------===//
@@ -168,7 +175,7 @@ static bool isElement(Type type) {
          isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(type);
 }
 
-static bool isSupported(Type type) {
+bool trigon::isCompilable(Type type) {
   if (auto array = dyn_cast<RankedTensorType>(type))
     return !array.getEncoding() && isElement(array.getElementType());
   return isElement(type) || isa<IndexType, NoneType>(type) || isHandle(type);
@@ -180,6 +187,12 @@ static bool isScalarCode(Operation *op) {
          isa<scf::IfOp, scf::ForOp, scf::WhileOp, scf::YieldOp,
              scf::ConditionOp, tensor::DimOp, tensor::ExtractOp, CheckOp,
              YieldOp, func::ReturnOp>(op);
+}
+
+bool trigon::isCompilable(Operation *op) {
+  return isScalarCode(op) || isa_and_present<TrigonDialect>(op->getDialect()) ||
+         isa<tensor::CastOp, tensor::EmptyOp, tensor::FromElementsOp,
+             tensor::GenerateOp, tensor::SplatOp, tensor::YieldOp>(op);
 }
 
 static LogicalResult checkPlace(Operation *op) {
@@ -209,7 +222,7 @@ static LogicalResult checkValues(Operation *op) {
   for (Region &region : op->getRegions())
     llvm::append_range(types, region.getArgumentTypes());
   for (Type type : types)
-    if (!isSupported(type))
+    if (!isCompilable(type))
       return op->emitError() << "cannot compile a value of type " << type;
 
   for (OpOperand &operand : op->getOpOperands()) {
@@ -236,12 +249,12 @@ static LogicalResult checkValues(Operation *op) {
   return success();
 }
 
-static LogicalResult normalize(func::FuncOp function) {
+LogicalResult trigon::normalizeFunction(func::FuncOp function) {
   function.walk([](Operation *op) {
     if (op->getNumResults() != 1)
       return;
     auto type = dyn_cast<RankedTensorType>(op->getResult(0).getType());
-    if (Value map = type && isSupported(type) ? toMap(op, type) : nullptr) {
+    if (Value map = type && isCompilable(type) ? toMap(op, type) : nullptr) {
       op->getResult(0).replaceAllUsesWith(map);
       op->erase();
     }
@@ -253,7 +266,7 @@ static LogicalResult normalize(func::FuncOp function) {
   return failure(checked.wasInterrupted());
 }
 
-static LogicalResult normalize(ModuleOp module) {
+LogicalResult trigon::inlineCalls(ModuleOp module) {
   CallInliner inliner(module);
   for (Operation &op : module.getOps()) {
     auto function = dyn_cast<func::FuncOp>(op);
@@ -264,12 +277,9 @@ static LogicalResult normalize(ModuleOp module) {
       return failure();
   }
   for (auto function :
-       llvm::make_early_inc_range(module.getOps<func::FuncOp>())) {
+       llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
     if (!function.isPublic())
       function.erase();
-    else if (failed(normalize(function)))
-      return failure();
-  }
   return success();
 }
 
@@ -281,8 +291,11 @@ namespace trigon {
 namespace {
 struct Normalize : trigon::impl::NormalizePassBase<Normalize> {
   void runOnOperation() final {
-    if (failed(normalize(getOperation())))
-      signalPassFailure();
+    if (failed(inlineCalls(getOperation())))
+      return signalPassFailure();
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      if (failed(normalizeFunction(function)))
+        return signalPassFailure();
   }
 };
 } // namespace

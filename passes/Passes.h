@@ -20,6 +20,24 @@ namespace trigon {
 /// prepares a bound, or visits the pairs of an earlier one again.
 constexpr llvm::StringLiteral kUncountedAttrName = "trigon.uncounted";
 
+// What the passes of these names do to one function. `trigon-normalize` also
+// inlines its calls.
+mlir::LogicalResult raiseFunction(mlir::func::FuncOp function,
+                                  const RaisePassOptions &options);
+mlir::LogicalResult normalizeFunction(mlir::func::FuncOp function);
+mlir::LogicalResult fuseFunction(mlir::func::FuncOp function);
+
+/// On a function that `trigon-outline` has made.
+constexpr llvm::StringLiteral kOutlinedAttrName = "trigon.outlined";
+/// Moves the Trigon ops of `function` into new functions, and gives those.
+llvm::SmallVector<mlir::func::FuncOp>
+outlineFunction(mlir::func::FuncOp function, mlir::SymbolTable &symbols);
+
+/// Patterns that turn Trigon's ops on tensors into loops of upstream dialects.
+void populateToUpstreamPatterns(mlir::RewritePatternSet &patterns);
+/// Does that to all of them under `root`, and to no other op.
+mlir::LogicalResult lowerToUpstream(mlir::Operation *root);
+
 /// Registers each pass of Passes.td.
 void registerTrigonPasses();
 

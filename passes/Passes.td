@@ -14,6 +14,62 @@ class Trigon_Pass<string name> : Pass<"trigon-" # name, "::mlir::ModuleOp"> {
 
 class GpuOption<string meaning> : Option<"gpu", "gpu", "bool", "false", meaning>;
 
+def RaisePass : Trigon_Pass<"raise"> {
+  let summary = "Finds distances and selections in other dialects' code";
+  let description = [{
+    Takes any module. Turns the distances, inner products, argmins, top-ks and
+    sorts of `linalg`, of loop nests over memrefs, of StableHLO and of
+    torch-mlir into Trigon's ops, with the loops around them. It changes no
+    other op, and without `inexact` no bit.
+
+    Each rewrite gets a remark, and so does each near miss: another user of the
+    distances, an unusual initial value, buffers that may alias, a store that
+    orders the turns of a nest.
+  }];
+  let options = [
+    Option<"inexact", "inexact", "bool", "false",
+           "Allow other rounding, and so other ties, and another order of NaN">,
+    Option<"distinctArguments", "distinct-arguments", "bool", "false",
+           "Take it that no two memref arguments overlap">,
+    Option<"whole", "whole", "bool", "false",
+           "Raise every op, or fail. Memref arguments become tensors, and "
+           "those that are written become further results">
+  ];
+  let dependentDialects = [
+    "::trigon::TrigonDialect", "::mlir::affine::AffineDialect",
+    "::mlir::bufferization::BufferizationDialect", "::mlir::func::FuncDialect",
+    "::mlir::linalg::LinalgDialect", "::mlir::memref::MemRefDialect"
+  ];
+}
+
+def OutlinePass : Trigon_Pass<"outline"> {
+  let summary = "Moves the Trigon ops of a host's functions into their own";
+  let description = [{
+    Takes any module. Each run of Trigon's ops, with the loops that hold nothing
+    else, becomes a private function with the attribute `trigon.outlined`, which
+    the planning passes can take whole. Sizes and constants are copied into it.
+    A run ends at an op of the host that uses it, or that may have an effect.
+  }];
+}
+
+def ToUpstreamPass : Trigon_Pass<"to-upstream"> {
+  let summary = "Lowers Trigon's ops to upstream dialects, with no runtime";
+  let description = [{
+    Takes any module. The ops on tensors become sequential loops of `scf`,
+    `arith`, `math`, `tensor`, `memref`, `vector`, `bufferization` and `cf`. A
+    failed check is a `cf.assert`. Distances and selections keep their bits, but
+    nothing is pruned. Functions from `trigon-outline` are first fused, so that
+    no matrix of distances is stored, and afterwards inlined again.
+
+    Gives an error for the ops of graphs and forests, and for planned ops.
+  }];
+  let dependentDialects = [
+    "::trigon::TrigonDialect", "::mlir::bufferization::BufferizationDialect",
+    "::mlir::cf::ControlFlowDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::vector::VectorDialect"
+  ];
+}
+
 def NormalizePass : Trigon_Pass<"normalize"> {
   let summary = "Inlines calls, and refuses what cannot be compiled";
   let description = [{

@@ -70,6 +70,14 @@ void trigon::replaceGroup(const OpGroup &group, ValueRange results,
     op->erase();
 }
 
+void trigon::freeByHand(memref::AllocOp buffer, Operation *last) {
+  ArrayBuilder b(last);
+  b.setInsertionPointAfter(last);
+  for (Operation *op : {buffer.getOperation(),
+                        memref::DeallocOp::create(b, buffer).getOperation()})
+    op->setAttr("bufferization.manual_deallocation", b.getUnitAttr());
+}
+
 //===----------------------------------------------------------------------===//
 // Remarks
 //===----------------------------------------------------------------------===//

@@ -7,6 +7,22 @@
 
 namespace trigon {
 
+/// Whether `trigon-normalize` takes such a value; or such an op, its regions
+/// aside.
+bool isCompilable(mlir::Type type);
+bool isCompilable(mlir::Operation *op);
+inline bool hasCompilableTypes(mlir::Operation *op) {
+  auto isKnown = [](mlir::Type type) { return isCompilable(type); };
+  return llvm::all_of(op->getOperandTypes(), isKnown) &&
+         llvm::all_of(op->getResultTypes(), isKnown);
+}
+
+/// Inlines every call of the public functions, and erases the others.
+mlir::LogicalResult inlineCalls(mlir::ModuleOp module);
+/// Replaces `call` by the one block of `callee`, and gives the new ops.
+llvm::SmallVector<mlir::Operation *> inlineCallee(mlir::func::CallOp call,
+                                                  mlir::func::FuncOp callee);
+
 /// Whether `op` runs its regions once per element, and so not on the host.
 bool isKernel(mlir::Operation *op);
 
@@ -47,6 +63,10 @@ void simplify(mlir::func::FuncOp function);
 
 /// Merges the equal ops inside `op`.
 void mergeEqualOps(mlir::Operation *op);
+
+/// Frees `buffer` after `last`, in a way that upstream's deallocation leaves
+/// alone.
+void freeByHand(mlir::memref::AllocOp buffer, mlir::Operation *last);
 
 /// Tells `--explain` what was done at `op`, or what could not be.
 void remarkPassed(mlir::Operation *op, llvm::StringLiteral name,

@@ -55,6 +55,12 @@ public:
     return llvm::map_to_vector(totals, std::mem_fn(&Var::get));
   }
 
+  Values emitInOrder() {
+    SmallVector<Var> totals = startForLanes();
+    b.forRange(0, extent, [&](Val k) { addTerm(totals, k, activity, {}); });
+    return llvm::map_to_vector(totals, std::mem_fn(&Var::get));
+  }
+
   /// Few terms reach only a corner of the tree, and get code of their own.
   Values emitUnrolled() {
     constexpr int64_t kFewTerms = 4;
@@ -124,8 +130,8 @@ private:
     auto magnitude = term.getDefiningOp<math::AbsFOp>();
     auto product = (magnitude ? magnitude.getOperand() : term)
                        .getDefiningOp<arith::MulFOp>();
-    bool isFused = op.getCombiner() == Combiner::Sum && product &&
-                   product->getBlock() == &body;
+    bool isFused = op.getCombiner() == Combiner::Sum && !op.getInOrder() &&
+                   product && product->getBlock() == &body;
     evaluator.emitBlock(body, frames, termActivity, [&](size_t replica) {
       Val before = totals[replica], after;
       auto get = [&](Value value) {
@@ -160,7 +166,9 @@ void Evaluator::emitFold(FoldOp op, Frames frames, const Activity &activity) {
   llvm::SaveAndRestore inner(schedule.kind, FoldSchedule::Serial);
   Fold fold(*this, op, frames, activity);
   Fold::Values totals;
-  if (outer.kind == FoldSchedule::Unrolled)
+  if (op.getInOrder())
+    totals = fold.emitInOrder();
+  else if (outer.kind == FoldSchedule::Unrolled)
     totals = fold.emitUnrolled();
   else if (activity.lanes > 1 || outer.kind == FoldSchedule::Serial)
     totals = fold.emitSerially(b.typed(0, b.index), 1);

@@ -4,7 +4,7 @@
 #include "trigon/codegen/Pipelines.h"
 #include "trigon/codegen/device/DeviceCode.h"
 #include "trigon/codegen/driver/Errors.h"
-#include "trigon/dialect/ir/TrigonOps.h"
+#include "trigon/passes/Support.h"
 #include "trigon/passes/preparation/Marks.h"
 
 #include "mlir/IR/Remarks.h"
@@ -103,14 +103,22 @@ Expected<std::unique_ptr<Program>> Program::parse(Source source,
 }
 
 LogicalResult Program::parseModule() {
+  // StableHLO's ops and torch-mlir's are matched by name.
+  context.allowUnregisteredDialects();
   parsedModule = parseSourceFile<ModuleOp>(sources, &context);
-  if (!parsedModule)
+  if (!parsedModule) {
+    if (StringRef(diagnostics).contains("custom op"))
+      diagnostics += "note: ops of dialects that Trigon does not link must be "
+                     "in MLIR's generic form";
     return failure();
+  }
   auto planned = (*parsedModule)->getAttrOfType<StringAttr>(kPlannedFor);
   if (planned && planned != getTargetName(target.kind))
     return parsedModule->emitError("this module was planned for the target '")
            << planned.getValue() << "', not '" << getTargetName(target.kind)
            << "'";
+  if (!planned && failed(raiseModule()))
+    return failure();
   for (auto function : parsedModule->getOps<func::FuncOp>()) {
     if (!function.isPublic())
       continue;
@@ -119,6 +127,20 @@ LogicalResult Program::parseModule() {
     entries.push_back(getFunctionInfo(function));
   }
   return success();
+}
+
+LogicalResult Program::raiseModule() {
+  auto findForeign = [](Operation *op) {
+    return WalkResult(success(isCompilable(op) ||
+                              isa<ModuleOp, func::CallOp, func::FuncOp>(op)));
+  };
+  if (!parsedModule->walk(findForeign).wasInterrupted())
+    return success();
+  PassManager pm = PassManager::on<ModuleOp>(&context);
+  pm.addPass(createRaisePass({.inexact = source.isInexact, .whole = true}));
+  LogicalResult result = pm.run(*parsedModule);
+  raisingRemarks = std::exchange(pendingRemarks, {});
+  return result;
 }
 
 Error Program::takeDiagnostics() {
@@ -292,6 +314,9 @@ Expected<Plan> Program::plan(StringRef name, const TypeBindings &types,
   if (!plan.module)
     return takeDiagnostics();
   ModuleOp module = *plan.module;
+  for (const Remark &remark : raisingRemarks)
+    if (!llvm::is_contained(plan.remarks, remark))
+      plan.remarks.push_back(remark);
   SmallVector<StringRef> wanted;
   for (const frontend::FunctionInfo &entry : entries)
     if (name.empty() || entry.name == name)

@@ -57,6 +57,7 @@ private:
   Program(Source source, Target target);
 
   mlir::LogicalResult parseModule();
+  mlir::LogicalResult raiseModule();
   mlir::OwningOpRef<mlir::ModuleOp> build(llvm::StringRef name,
                                           const TypeBindings &types);
   llvm::Error run(void (*buildPipeline)(mlir::OpPassManager &, const Target &),
@@ -67,7 +68,7 @@ private:
   llvm::SourceMgr sources;
   std::string diagnostics;
   llvm::raw_string_ostream diagnosticStream{diagnostics};
-  std::vector<Remark> pendingRemarks;
+  std::vector<Remark> pendingRemarks, raisingRemarks;
   // A thread pool would not survive fork().
   mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
   mlir::SourceMgrDiagnosticHandler handler{sources, &context, diagnosticStream};

@@ -15,6 +15,8 @@ struct Source {
   /// What messages call it.
   std::string name;
   std::string text;
+  /// Whether raising other dialects' code may change its rounding.
+  bool isInexact = false;
 
   /// Whether it is MLIR: by its name's extension, or else by its text.
   bool isMlir() const;

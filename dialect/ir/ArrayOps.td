@@ -56,13 +56,18 @@ def Trigon_FoldOp : Trigon_Op<"fold", [RecursiveMemoryEffects]> {
     accumulator i + 8, and likewise for 4, 2 and 1. A float result of zero is
     +0. So the result has the same bits on every target. No terms give the
     combiner's identity.
+
+    `in_order` has one accumulator and fuses nothing, as a raised loop does.
   }];
-  let arguments = (ins Trigon_Combiner:$combiner, Index:$extent);
+  let arguments = (ins Trigon_Combiner:$combiner, Index:$extent,
+                       UnitAttr:$in_order);
   let results = (outs Trigon_Element:$result);
   let regions = (region SizedRegion<1>:$body);
   let builders = [OpBuilder<(ins "Combiner":$combiner, "::mlir::Value":$extent,
                                  "ElementFn":$term)>];
-  let assemblyFormat = "$combiner $extent `->` type($result) $body attr-dict";
+  let assemblyFormat = [{
+    $combiner (`in_order` $in_order^)? $extent `->` type($result) $body attr-dict
+  }];
   let hasVerifier = 1;
 }
 

@@ -38,6 +38,7 @@ trigon_library(TrigonDialect
   GraphOps.cpp
   SearchOps.cpp
   SortOps.cpp
+  Tiling.cpp
   TrigonDialect.cpp
   Verification.cpp
   bounds/Carried.cpp

@@ -99,6 +99,8 @@ mlir::TypedAttr getIdentity(Combiner combiner, mlir::Type type);
 
 /// Attaches the models that one-shot bufferization needs.
 void registerBufferizationModels(mlir::DialectRegistry &registry);
+/// Attaches those for tiling, and for reifying the shapes of results.
+void registerTilingModels(mlir::DialectRegistry &registry);
 
 } // namespace trigon
 

@@ -63,16 +63,15 @@ static Value inlineFormula(OpBuilder &builder, Op distance, Value queries,
   return score;
 }
 
-static Value scorePair(OpBuilder &builder, DistanceOp distance, ValueRange pair,
-                       bool withChecks) {
+Value fusion::scorePair(OpBuilder &builder, DistanceOp distance,
+                        ValueRange pair, bool withChecks) {
   return inlineFormula(builder, distance, distance.getQueries(),
                        distance.getPoints(), pair, withChecks);
 }
 
 Value fusion::scoreRows(OpBuilder &builder, SearchOp search, Value queries,
-                        Value points, ValueRange pair) {
-  return inlineFormula(builder, search, queries, points, pair,
-                       /*withChecks=*/false);
+                        Value points, ValueRange pair, bool withChecks) {
+  return inlineFormula(builder, search, queries, points, pair, withChecks);
 }
 
 //===----------------------------------------------------------------------===//

@@ -101,7 +101,7 @@ Value fusion::convertFloat(ArrayBuilder &b, Value value, Type type) {
   return arith::TruncFOp::create(b, type, value);
 }
 
-static LogicalResult fuse(func::FuncOp function) {
+LogicalResult trigon::fuseFunction(func::FuncOp function) {
   simplify(function);
   SmallVector<Operation *> owners = collect<Operation *>(function);
   llvm::erase_if(
@@ -147,7 +147,7 @@ namespace {
 struct Fuse : trigon::impl::FusePassBase<Fuse> {
   void runOnOperation() final {
     for (auto function : getOperation().getOps<func::FuncOp>())
-      if (failed(fuse(function)))
+      if (failed(fuseFunction(function)))
         return signalPassFailure();
   }
 };

@@ -59,7 +59,13 @@ void moveReadsIntoKernels(mlir::Value array);
 /// Inlines the formula of `search`, for a `pair` of rows of the two arrays.
 mlir::Value scoreRows(mlir::OpBuilder &builder, SearchOp search,
                       mlir::Value queries, mlir::Value points,
-                      mlir::ValueRange pair);
+                      mlir::ValueRange pair, bool withChecks = false);
+mlir::Value scorePair(mlir::OpBuilder &builder, DistanceOp distance,
+                      mlir::ValueRange pair, bool withChecks);
+
+/// The results of a selection, a reduction or a compaction, by sweeps. One that
+/// nothing uses may be missing from the end. Empty for any other op.
+ArrayBuilder::Values buildSweeps(ArrayBuilder &b, mlir::Operation *op);
 
 /// `value` as the float `type`.
 mlir::Value convertFloat(ArrayBuilder &b, mlir::Value value, mlir::Type type);

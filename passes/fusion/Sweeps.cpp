@@ -187,16 +187,20 @@ static Values toSweeps(ArrayBuilder &b, CompactOp compact) {
       .fill(compact->getResultTypes());
 }
 
+Values fusion::buildSweeps(ArrayBuilder &b, Operation *op) {
+  return llvm::TypeSwitch<Operation *, Values>(op)
+      .Case<TopKOp, ReduceOp, WithinOp, CompactOp>(
+          [&](auto consumer) { return toSweeps(b, consumer); })
+      .Default(Values());
+}
+
 void fusion::formSweeps(func::FuncOp function) {
   function.walk([](Operation *op) {
-    llvm::TypeSwitch<Operation *>(op)
-        .Case<TopKOp, ReduceOp, WithinOp, CompactOp>([](auto consumer) {
-          ArrayBuilder b(consumer);
-          // A result that nothing uses may have no replacement.
-          for (auto [result, replacement] :
-               llvm::zip(consumer->getResults(), toSweeps(b, consumer)))
-            result.replaceAllUsesWith(replacement);
-          consumer.erase();
-        });
+    ArrayBuilder b(op);
+    Values sweeps = buildSweeps(b, op);
+    for (auto [result, replacement] : llvm::zip(op->getResults(), sweeps))
+      result.replaceAllUsesWith(replacement);
+    if (!sweeps.empty())
+      op->erase();
   });
 }

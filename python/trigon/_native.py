@@ -108,6 +108,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "trigon_version": (c_char_p,),
     "trigon_error": (c_char_p,),
     "trigon_program_create": (c_void_p, c_char_p, c_size_t, c_char_p, c_char_p, c_char_p),
+    "trigon_program_create_inexact": (c_void_p, c_char_p, c_size_t, c_char_p, c_char_p, c_char_p),
     "trigon_program_create_standard": (c_void_p, c_char_p, c_char_p, c_char_p),
     "trigon_program_destroy": (None, c_void_p),
     "trigon_program_describe": (c_char_p, c_void_p),

@@ -42,6 +42,7 @@ def compile(
     threads: int | None = None,
     force: Mapping[str, str] | None = None,
     profile: object = None,
+    inexact: bool = False,
 ) -> Program:
     """Checks a program. Each function, and each variant of it, compiles when it first runs.
 
@@ -50,6 +51,7 @@ def compile(
     cpu:     LLVM's name for the processor, such as "x86-64-v3". The default is this one.
     threads: The most that a call uses. The default is every core.
     force:   The variant to run for each family, such as {"search": "dense"}.
+    inexact: Whether `linalg`, StableHLO or loops may be rounded otherwise as they are raised.
     """
     if profile is not None:
         raise Error("profiles are not available yet; leave out `profile`, or use `force`")
@@ -65,7 +67,8 @@ def compile(
             name, text = os.fsencode(source), Path(source).read_bytes()
         else:
             name, text = b"<source>", source.encode() if isinstance(source, str) else source
-        handle = library.trigon_program_create(text, len(text), name, *options)
+        create = library.trigon_program_create_inexact if inexact else library.trigon_program_create
+        handle = create(text, len(text), name, *options)
     if not handle:
         raise CompileError(_native.last_error())
     return Program(Engine(handle, workers, force or {}))

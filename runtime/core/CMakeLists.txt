@@ -8,6 +8,7 @@ add_library(TrigonRuntime SHARED
   CudaDevice.cpp
   Fork.cpp
   Held.cpp
+  Host.cpp
   Pool.cpp
   Prepared.cpp
   Report.cpp
@@ -41,4 +42,4 @@ target_link_options(TrigonRuntime PRIVATE
   LINKER:--version-script=${exports},--gc-sections,-z,defs,-z,nodelete)
 set_target_properties(TrigonRuntime PROPERTIES
   LINK_DEPENDS ${exports} BUILD_RPATH "$ORIGIN")
-install(TARGETS TrigonRuntime)
+trigon_export(TrigonRuntime Runtime)

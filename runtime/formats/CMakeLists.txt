@@ -21,4 +21,3 @@ target_link_libraries(TrigonFormats PUBLIC TrigonRuntime PRIVATE
   "$<IF:${TRIGON_IS_STATIC},TrigonStaticArchive,LibArchive::LibArchive;ZLIB::ZLIB>")
 # The JSON library's own assertions slow the reading of a large model.
 set_source_files_properties(forest/Xgboost.cpp PROPERTIES COMPILE_OPTIONS "-O2;-DNDEBUG")
-install(TARGETS TrigonFormats)

@@ -3,7 +3,7 @@ trigon_part(TrigonCApi OBJECT Files.cpp Sweep.cpp Trigon.cpp
 
 foreach(suffix "" -static)
   add_library(Trigon${suffix} SHARED)
-  target_link_libraries(Trigon${suffix} PRIVATE TrigonCApi)
+  target_link_libraries(Trigon${suffix} PRIVATE TrigonCApi PUBLIC TrigonRuntime)
   target_link_options(Trigon${suffix} PRIVATE LINKER:-z,defs
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Trigon.map)
 endforeach()

@@ -67,6 +67,15 @@ TrigonProgram *trigon_program_create(const char *source, size_t size,
                 cpu);
 }
 
+TrigonProgram *trigon_program_create_inexact(const char *source, size_t size,
+                                             const char *name,
+                                             const char *target,
+                                             const char *cpu) {
+  return create(
+      {name ? name : "<source>", std::string(source, size), /*isInexact=*/true},
+      target, cpu);
+}
+
 TrigonProgram *trigon_program_create_standard(const char *name,
                                               const char *target,
                                               const char *cpu) {

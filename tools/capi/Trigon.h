@@ -35,6 +35,12 @@ const char *trigon_error(void);
 TrigonProgram *trigon_program_create(const char *source, size_t size,
                                      const char *name, const char *target,
                                      const char *cpu);
+/// The same, but code of other dialects may be rounded otherwise as it is
+/// raised.
+TrigonProgram *trigon_program_create_inexact(const char *source, size_t size,
+                                             const char *name,
+                                             const char *target,
+                                             const char *cpu);
 /// The same for the standard program `name`, such as "knn".
 TrigonProgram *trigon_program_create_standard(const char *name,
                                               const char *target,

@@ -1,4 +1,4 @@
-trigon_part(TrigonPluginEntry OBJECT Plugin.cpp LINK TrigonCodegen)
+trigon_part(TrigonPluginEntry OBJECT Plugin.cpp LINK TrigonEmbed)
 
 add_library(TrigonPlugin MODULE)
 target_link_libraries(TrigonPlugin PRIVATE TrigonPluginEntry)

@@ -1,6 +1,6 @@
 //===- Plugin.cpp - The dialect and passes, for the stock mlir-opt --------===//
 
-#include "trigon/codegen/Pipelines.h"
+#include "trigon/embed/Embed.h"
 
 #include "mlir/Tools/Plugins/DialectPlugin.h"
 #include "mlir/Tools/Plugins/PassPlugin.h"
@@ -10,11 +10,11 @@
 extern "C" mlir::DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
   return {MLIR_PLUGIN_API_VERSION, "Trigon", kVersion,
           [](mlir::DialectRegistry *registry) {
-            trigon::registerDialects(*registry);
+            trigon::registerAllDialects(*registry);
           }};
 }
 
 extern "C" mlir::PassPluginLibraryInfo mlirGetPassPluginInfo() {
   return {MLIR_PLUGIN_API_VERSION, "Trigon", kVersion,
-          trigon::registerPassesAndPipelines};
+          trigon::registerAllPasses};
 }

@@ -1,6 +1,6 @@
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 
-trigon_library(TrigonSweep
+trigon_part(TrigonSweep STATIC
   Components.cpp
   Curve.cpp
   Merge.cpp

@@ -1,3 +1,3 @@
 add_executable(trigon-opt TrigonOpt.cpp)
-target_link_libraries(trigon-opt PRIVATE TrigonCodegen TrigonFrontend)
-install(TARGETS trigon-opt)
+target_link_libraries(trigon-opt PRIVATE TrigonEmbed)
+install(TARGETS trigon-opt EXPORT TrigonRuntime)

@@ -1,18 +1,15 @@
 //===- TrigonOpt.cpp - Runs passes over .tg and .mlir files ---------------===//
 
-#include "trigon/codegen/Pipelines.h"
 #include "trigon/dialect/frontend/Frontend.h"
+#include "trigon/embed/Embed.h"
 
-#include "mlir/Dialect/Arith/Transforms/BufferizableOpInterfaceImpl.h"
-#include "mlir/Dialect/Bufferization/Transforms/FuncBufferizableOpInterfaceImpl.h"
-#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
-#include "mlir/Dialect/SCF/Transforms/BufferizableOpInterfaceImpl.h"
-#include "mlir/Dialect/Tensor/Transforms/BufferizableOpInterfaceImpl.h"
 #include "mlir/IR/Diagnostics.h"
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/InitAllPasses.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Support/ToolUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
-#include "mlir/Transforms/Passes.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/ToolOutputFile.h"
@@ -56,21 +53,13 @@ static LogicalResult translate(Buffer source, const SourceOptions &options,
   return success();
 }
 
-static void registerUpstream(DialectRegistry &registry) {
-  registerTransformsPasses();
-  bufferization::registerOneShotBufferizePass();
-  arith::registerBufferizableOpInterfaceExternalModels(registry);
-  bufferization::func_ext::registerBufferizableOpInterfaceExternalModels(
-      registry);
-  scf::registerBufferizableOpInterfaceExternalModels(registry);
-  tensor::registerBufferizableOpInterfaceExternalModels(registry);
-}
-
 int main(int argc, char **argv) {
   DialectRegistry registry;
-  trigon::registerDialects(registry);
-  trigon::registerPassesAndPipelines();
-  registerUpstream(registry);
+  mlir::registerAllDialects(registry);
+  mlir::registerAllExtensions(registry);
+  mlir::registerAllPasses();
+  trigon::registerAllDialects(registry);
+  trigon::registerAllPasses();
   SourceOptions options;
   auto [inputPath, outputPath] = registerAndParseCLIOptions(
       argc, argv, "Trigon's pass driver\n", registry);

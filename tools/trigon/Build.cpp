@@ -9,7 +9,7 @@ using namespace llvm;
 using namespace trigon;
 
 Error command::build(const Options &options) {
-  Expected<Selection> selection = select(options.program);
+  Expected<Selection> selection = select(options);
   if (!selection)
     return selection.takeError();
   auto parsed = Program::parse(std::move(selection->source), options.target);

@@ -37,7 +37,7 @@ struct Options {
   Target target;
   OutputKind emit = OutputKind::Shared;
   int64_t threads = 0;
-  bool explain = false, help = false, version = false;
+  bool explain = false, isInexact = false, help = false, version = false;
 };
 
 llvm::Expected<Options> parseOptions(int argc, char **argv);
@@ -48,7 +48,7 @@ struct Selection {
   std::string function;
 };
 
-llvm::Expected<Selection> select(llvm::StringRef program);
+llvm::Expected<Selection> select(const Options &options);
 
 /// Fails if `types` binds a variable that none of `functions` has.
 llvm::Error

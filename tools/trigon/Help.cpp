@@ -31,6 +31,7 @@ Options:
   --bind NAME             build: do the work on this parameter in a function of
                           its own, once for many calls
   --explain               Show what the compiler decided, and what ran
+  --inexact               Let linalg, StableHLO or loops be rounded otherwise
   --target TARGET         cpu (the default), cuda or cuda-sim
   --cpu NAME              LLVM's name for the processor, such as x86-64-v3
   --gpu NAME              The oldest GPU to run on; the default is sm_80
@@ -66,7 +67,7 @@ static Error printFunctions(const Source &source, StringRef function) {
 Error command::printHelp(const Options &options) {
   if (!options.program.empty() && options.program != "run" &&
       options.program != "build" && options.program != "sweep") {
-    Expected<Selection> selection = select(options.program);
+    Expected<Selection> selection = select(options);
     if (!selection)
       return selection.takeError();
     return printFunctions(selection->source, selection->function);

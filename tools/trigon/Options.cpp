@@ -38,6 +38,7 @@ static Expected<Words> splitWords(int argc, char **argv) {
       {"help", no_argument, nullptr, 'h'},
       {"version", no_argument},
       {"explain", no_argument},
+      {"inexact", no_argument},
       {"target", required_argument},
       {"cpu", required_argument},
       {"gpu", required_argument},
@@ -120,6 +121,7 @@ static Error readTarget(const Words &words, Options &options) {
 static Expected<Options> readOptions(const Words &words) {
   Options options{.output = words.getLast("output").str(),
                   .explain = words.has("explain"),
+                  .isInexact = words.has("inexact"),
                   .help = words.has("help"),
                   .version = words.has("version")};
   ArrayRef<StringRef> operands = words.operands;
@@ -140,7 +142,7 @@ static Expected<Options> readOptions(const Words &words) {
     return makeError(
         "expected the command run, build or sweep{0}",
         options.command.empty() ? "" : ", but found '" + options.command + "'");
-  for (StringRef flag : {"explain", "force", "type"})
+  for (StringRef flag : {"explain", "force", "inexact", "type"})
     if (isSweep && words.has(flag))
       return makeError("'sweep' does not take --{0}", flag);
   if (options.program.empty() && !isSweep)
@@ -186,8 +188,8 @@ Expected<Options> command::parseOptions(int argc, char **argv) {
   return options;
 }
 
-Expected<Selection> command::select(StringRef program) {
-  StringRef function;
+Expected<Selection> command::select(const Options &options) {
+  StringRef program = options.program, function;
   if (!sys::fs::exists(program))
     std::tie(program, function) = program.rsplit(':');
   if (const Source *standard = Source::findStandard(program)) {
@@ -203,6 +205,7 @@ Expected<Selection> command::select(StringRef program) {
   Expected<Source> source = Source::read(program);
   if (!source)
     return source.takeError();
+  source->isInexact = options.isInexact;
   return Selection{std::move(*source), function.str()};
 }
 

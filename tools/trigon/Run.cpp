@@ -279,7 +279,7 @@ static Error call(const Options &options, JitFunction &function,
 }
 
 Error command::run(const Options &options) {
-  Expected<Selection> selection = select(options.program);
+  Expected<Selection> selection = select(options);
   if (!selection)
     return selection.takeError();
   auto created = Jit::create(std::move(selection->source), options.target);

@@ -40,7 +40,8 @@ static bool canReadByQuads(SearchOp op) {
   Region &formula = op.getFormula();
   auto isFolded = [&](memref::LoadOp load) {
     auto fold = dyn_cast<FoldOp>(load->getParentOp());
-    return fold && load.getMemRef().getParentRegion() == &formula &&
+    return fold && !fold.getInOrder() &&
+           load.getMemRef().getParentRegion() == &formula &&
            load.getIndices().front() == fold.getBody().getArgument(0);
   };
   WalkResult result = formula.walk([&](Operation *inner) -> WalkResult {

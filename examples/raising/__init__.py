@@ -1,0 +1,1 @@
+"""Code of other dialects that Trigon raises."""
