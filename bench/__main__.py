@@ -50,6 +50,7 @@ def main() -> None:
             iteration,
             low_dimensions,
             pruning,
+            raising,
             sweep,
         )
 
@@ -66,6 +67,7 @@ def main() -> None:
             graphs.run(settings)
             graph_files.run(settings)
             forests.run(settings)
+            raising.run(settings)
     elif settings.target == "cuda":
         gpu.run(settings)
         gpu_landmarks.run(settings)

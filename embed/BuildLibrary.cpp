@@ -201,6 +201,17 @@ void BuildLibrary::runOnOperation() {
   if (library.empty())
     return fail("name the library to write, as in 'library=libkernels.so'");
 
+  auto findStray = [](Operation *op) -> WalkResult {
+    if (op->hasAttr(kOutlinedAttrName))
+      return WalkResult::skip();
+    if (!isa_and_present<TrigonDialect>(op->getDialect()))
+      return WalkResult::advance();
+    return op->emitOpError("is not outlined; it must be on tensors, hold no op "
+                           "of the host, and be in no unregistered op");
+  };
+  if (module.walk<WalkOrder::PreOrder>(findStray).wasInterrupted())
+    return signalPassFailure();
+
   OwningOpRef<ModuleOp> functions = ModuleOp::create(module.getLoc());
   OpBuilder b = OpBuilder::atBlockEnd(functions->getBody());
   SymbolTable symbols(module);

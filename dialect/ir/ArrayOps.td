@@ -21,10 +21,13 @@ def Trigon_MapOp : Trigon_ArrayOp<"map", [RecursiveMemoryEffects]> {
     read. Its checks belong in a `trigon.for_all`.
 
     ```mlir
-    %t = trigon.map outs(%init : tensor<?x?xf32>) {
-    ^bb0(%i: index, %j: index):
-      %v = tensor.extract %x[%j, %i] : tensor<?x?xf32>
-      trigon.yield %v : f32
+    func.func @f(%init: tensor<?x?xf32>, %x: tensor<?x?xf32>) {
+      %t = trigon.map outs(%init : tensor<?x?xf32>) {
+      ^bb0(%i: index, %j: index):
+        %v = tensor.extract %x[%j, %i] : tensor<?x?xf32>
+        trigon.yield %v : f32
+      }
+      return
     }
     ```
   }];

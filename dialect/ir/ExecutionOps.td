@@ -32,9 +32,12 @@ def Trigon_ChoiceOp : Trigon_Op<"choice", [RecursiveMemoryEffects,
     underscore is the compiler's own: it is not offered to the caller.
 
     ```mlir
-    %r = trigon.choice "search" prefer %rule -> tensor<?xf32>
-    variant "plain" { ... }
-    variant "dense" { ... }
+    func.func @f(%rule: index, %one: tensor<?xf32>, %same: tensor<?xf32>) {
+      %r = trigon.choice "search" prefer %rule -> tensor<?xf32>
+      variant "plain" { trigon.yield %one : tensor<?xf32> }
+      variant "dense" { trigon.yield %same : tensor<?xf32> }
+      return
+    }
     ```
   }];
   let arguments = (ins StrAttr:$family, Index:$preferred, StrArrayAttr:$names,

@@ -12,8 +12,7 @@ def Trigon_ForestType : Trigon_HandleType<"Forest", "forest"> {
     The model is data, so one compiled function serves any.
 
     ```mlir
-    !trigon.forest
-    !trigon.forest<ranks, f32>
+    func.func private @f(!trigon.forest, !trigon.forest<ranks, f32>)
     ```
   }];
   let parameters = (ins
@@ -78,8 +77,12 @@ def Trigon_PredictOp : Trigon_ArrayOp<"predict"> {
     gives an `i32` for each tree, and takes all rounds.
 
     ```mlir
-    %p = trigon.predict values %model : !trigon.forest rounds %all
-        ins(%rows : tensor<?x?xf32>) outs(%init : tensor<?x?xf32>)
+    func.func @f(%model: !trigon.forest, %all: index, %rows: tensor<?x?xf32>,
+        %init: tensor<?x?xf32>) {
+      %p = trigon.predict values %model : !trigon.forest rounds %all
+          ins(%rows : tensor<?x?xf32>) outs(%init : tensor<?x?xf32>)
+      return
+    }
     ```
   }];
   let arguments = (ins Trigon_Prediction:$gives, Trigon_ForestType:$forest,

@@ -13,8 +13,7 @@ def Trigon_GraphType : Trigon_HandleType<"Digraph", "graph"> {
     reads them. Loops and parallel edges are kept.
 
     ```mlir
-    !trigon.graph<f32>
-    !trigon.graph<none, slices>
+    func.func private @f(!trigon.graph<f32>, !trigon.graph<none, slices>)
     ```
   }];
   let parameters = (ins "::mlir::Type":$weights,
@@ -110,14 +109,18 @@ def Trigon_AggregateOp : Trigon_ArrayOp<"aggregate",
     share a vertex.
 
     ```mlir
-    %r = trigon.aggregate sum %g : !trigon.graph<f32>
-        sent(%x : tensor<?xf32>) outs(%init : tensor<?xf32>) {
-    ^bb0(%source: f32, %weight: f32):
-      %m = arith.mulf %source, %weight : f32
-      trigon.yield %m : f32
-    } apply {
-    ^bb0(%total: f32, %vertex: index):
-      trigon.yield %total : f32
+    func.func @f(%g: !trigon.graph<f32>, %x: tensor<?xf32>,
+        %init: tensor<?xf32>) {
+      %r = trigon.aggregate sum %g : !trigon.graph<f32>
+          sent(%x : tensor<?xf32>) outs(%init : tensor<?xf32>) {
+      ^bb0(%source: f32, %weight: f32):
+        %m = arith.mulf %source, %weight : f32
+        trigon.yield %m : f32
+      } apply {
+      ^bb0(%total: f32, %vertex: index):
+        trigon.yield %total : f32
+      }
+      return
     }
     ```
   }];

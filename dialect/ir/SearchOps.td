@@ -33,8 +33,12 @@ def Trigon_DistanceOp : Trigon_ArrayOp<"distance", [RecursiveMemoryEffects]> {
     the metric is symmetric and obeys the triangle inequality.
 
     ```mlir
-    %d = trigon.distance l2 ins(%q, %p : tensor<?x?xf32>, tensor<?x?xf32>)
-                            outs(%init : tensor<?x?xf32>)
+    func.func @f(%q: tensor<?x?xf32>, %p: tensor<?x?xf32>,
+        %init: tensor<?x?xf32>) {
+      %d = trigon.distance l2 ins(%q, %p : tensor<?x?xf32>, tensor<?x?xf32>)
+                              outs(%init : tensor<?x?xf32>)
+      return
+    }
     ```
   }];
   let arguments = (ins Trigon_Metric:$metric, Trigon_Array:$queries,
@@ -161,12 +165,16 @@ def Trigon_SearchOp : Trigon_ArrayOp<"search", [AttrSizedOperandSegments,
     pairs, one of each kind at most. They stack, and none changes the result.
 
     ```mlir
-    %values, %indices = trigon.search smallest l2 [%m] by %n
-        ins(%q, %p : tensor<?x?xf32>, tensor<?x?xf32>)
-        outs(%v, %i : tensor<?x?xf32>, tensor<?x?xi64>) score {
-    ^bb0(%row: index, %column: index, %distance: f32):
-      %other = arith.cmpi ne, %row, %column : index
-      trigon.yield %distance, %other : f32, i1
+    func.func @f(%m: index, %n: index, %q: tensor<?x?xf32>, %p: tensor<?x?xf32>,
+        %v: tensor<?x?xf32>, %i: tensor<?x?xi64>) {
+      %values, %indices = trigon.search smallest l2 [%m] by %n
+          ins(%q, %p : tensor<?x?xf32>, tensor<?x?xf32>)
+          outs(%v, %i : tensor<?x?xf32>, tensor<?x?xi64>) score {
+      ^bb0(%row: index, %column: index, %distance: f32):
+        %other = arith.cmpi ne, %row, %column : index
+        trigon.yield %distance, %other : f32, i1
+      }
+      return
     }
     ```
   }];

@@ -31,11 +31,14 @@ def Trigon_SortOp : Trigon_ArrayOp<"sort", [RecursiveMemoryEffects]> {
     `less`. `merge` is the CPU's default, and `warpsort` the GPU's.
 
     ```mlir
-    %order = trigon.sort indices ins(%x : tensor<?xf32>)
-                                 outs(%init : tensor<?xi64>) less {
-    ^bb0(%a: f32, %b: f32):
-      %first = arith.cmpf ogt, %a, %b : f32
-      trigon.yield %first : i1
+    func.func @f(%x: tensor<?xf32>, %init: tensor<?xi64>) {
+      %order = trigon.sort indices ins(%x : tensor<?xf32>)
+                                   outs(%init : tensor<?xi64>) less {
+      ^bb0(%a: f32, %b: f32):
+        %first = arith.cmpf ogt, %a, %b : f32
+        trigon.yield %first : i1
+      }
+      return
     }
     ```
   }];

@@ -5,7 +5,6 @@
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/Utils/StructuredOpsUtils.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/TilingInterface.h"
 
@@ -82,7 +81,10 @@ static TilingResult buildTile(Operation *op, OpBuilder &b,
     if (isTensor && cast<DestinationStyleOpInterface>(op).isDpsInit(&operand))
       types.push_back(part.getType());
   }
-  Operation *tiled = clone(b, op, types, operands);
+  Operation *tiled = b.clone(*op);
+  tiled->setOperands(operands);
+  for (auto [result, type] : llvm::zip_equal(tiled->getResults(), types))
+    result.setType(type);
   if (auto map = dyn_cast<MapOp>(tiled)) {
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointToStart(&map.getBody().front());

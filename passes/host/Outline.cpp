@@ -113,7 +113,11 @@ static void findRuns(Block &block, SmallVector<OpGroup> &runs) {
       run.insert(&op);
     else if (usesRun || !isMemoryEffectFree(&op))
       close();
-    if (owner == Owner::Host && !isTrigons(&op))
+    // A call from inside what may be a symbol table would not find its
+    // function.
+    bool mayHoldSymbols = op.hasTrait<OpTrait::SymbolTable>() ||
+                          (!op.getDialect() && op.getNumRegions() == 1);
+    if (owner == Owner::Host && !isTrigons(&op) && !mayHoldSymbols)
       for (Region &region : op.getRegions())
         for (Block &inner : region)
           findRuns(inner, runs);

@@ -381,9 +381,13 @@ static Value skipCopy(MapOp map) {
                                          ? source.getDefiningOp()->getDialect()
                                          : nullptr))
     return copy;
+  host.setInsertionPointAfter(map);
   return buildIf(
       host, agree, [&] { return Values{source}; },
-      [&] { return Values(host.clone(*map)->getResults()); })[0];
+      [&] {
+        map->moveBefore(host.getBlock(), host.getInsertionPoint());
+        return Values{copy};
+      })[0];
 }
 
 Value raising::liftLoops(Attempt &attempt, MapOp map) {

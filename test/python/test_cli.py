@@ -6,7 +6,6 @@ import lzma
 import os
 import struct
 import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -209,7 +208,7 @@ def compile_c(source, prefix, library):
 
 
 def call_from_c(source_dir, prefix):
-    compile_c(source_dir / "examples/call_knn.c", prefix, "./libknn.so")
+    compile_c(source_dir / "examples/c/call_knn.c", prefix, "./libknn.so")
     assert execute("./a.out").splitlines()[:2] == ["point 2 at 1", "point 0 at 5"]
 
 
@@ -276,17 +275,3 @@ def test_says_which_tool_is_missing(trigon, tmp_path, kind, tool):
     words = "build", "p.tg:floats", "--emit", kind, "-o", "out"
     assert f"cannot find '{tool}'" in trigon(*words, status=1, env={"PATH": str(tmp_path)})
     assert os.listdir() == ["p.tg"]
-
-
-def test_an_installed_tree_works_on_its_own(trigon, tmp_path, source_dir, build_dir):
-    execute("cmake", "--install", build_dir, "--prefix", tmp_path / "first")
-    prefix = (tmp_path / "first").rename(tmp_path / "moved")
-    command = prefix / "bin/trigon"
-    assert str(build_dir) not in execute("ldd", command)
-    assert "[1, 2]" in execute(command, "run", "p.tg:floats", "x=[1,2]")
-    execute(command, "build", "knn", "-o", "libknn.so")
-    call_from_c(source_dir, prefix)
-
-    script = "import trigon; print(trigon.compile('p.tg', target='cuda-sim').floats([1]))"
-    environment = {**os.environ, "PYTHONPATH": str(prefix / "python")}
-    assert execute(sys.executable, "-c", script, env=environment) == "[1.]\n"

@@ -12,4 +12,5 @@ function(trigon_unit_test name)
 endfunction()
 
 add_subdirectory(device)
+add_subdirectory(embed)
 add_subdirectory(runtime)

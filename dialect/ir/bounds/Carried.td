@@ -27,9 +27,14 @@ def Trigon_RegroupOp : Trigon_ArrayOp<"regroup"> {
     defined, so floats must pass `trigon.adds_exactly`.
 
     ```mlir
-    %next:2 = trigon.regroup ins(%rows, %labels : tensor<?x?xf32>, tensor<?xi64>)
-        from(%before, %sums, %counts : tensor<?xi64>, tensor<?x?xf64>, tensor<?xi64>)
-        outs(%s, %c : tensor<?x?xf64>, tensor<?xi64>)
+    func.func @f(%rows: tensor<?x?xf32>, %labels: tensor<?xi64>,
+        %before: tensor<?xi64>, %sums: tensor<?x?xf64>, %counts: tensor<?xi64>,
+        %s: tensor<?x?xf64>, %c: tensor<?xi64>) {
+      %next:2 = trigon.regroup ins(%rows, %labels : tensor<?x?xf32>, tensor<?xi64>)
+          from(%before, %sums, %counts : tensor<?xi64>, tensor<?x?xf64>, tensor<?xi64>)
+          outs(%s, %c : tensor<?x?xf64>, tensor<?xi64>)
+      return
+    }
     ```
   }];
   let arguments = (ins Trigon_Array:$input, Trigon_Array:$labels,

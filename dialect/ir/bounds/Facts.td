@@ -21,10 +21,24 @@ def Trigon_WindowOp : Trigon_BoundOp<"window"> {
     If the body does not use the column, whole groups of points can be skipped.
 
     ```mlir
-    %window = trigon.window smallest {
-    ^bb0(%row: index, %column: index, %limit: f32):
-      %reach = ...
-      trigon.yield %reach : f32
+    func.func @f(%m: index, %n: index, %q: tensor<?x?xf32>, %p: tensor<?x?xf32>,
+        %v: tensor<?x?xf32>, %i: tensor<?x?xi64>, %keep: i1) {
+      %r:2 = trigon.search smallest l2 [%m] by %n
+          ins(%q, %p : tensor<?x?xf32>, tensor<?x?xf32>)
+          outs(%v, %i : tensor<?x?xf32>, tensor<?x?xi64>) score {
+      ^bb0(%row: index, %column: index, %distance: f32):
+        %score = math.sqrt %distance : f32
+        trigon.yield %score, %keep : f32, i1
+      } bounds {
+        %window = trigon.window smallest {
+        ^bb0(%row: index, %column: index, %limit: f32):
+          %reach = arith.mulf %limit, %limit : f32
+          %safe = arith.addf %reach, %reach : f32
+          trigon.yield %safe : f32
+        }
+        trigon.yield %window : none
+      }
+      return
     }
     ```
   }];

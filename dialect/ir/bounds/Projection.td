@@ -20,9 +20,13 @@ def Trigon_ProjectOp : Trigon_ArrayOp<"project", [AttrSizedOperandSegments]> {
     that if just one is negated.
 
     ```mlir
-    %proxies, %errors = trigon.project %rows : tensor<?x?xf16>
-        onto(%basis : tensor<?x?xf32>) centre(%mean : tensor<?xf32>)
-        outs(%p, %e : tensor<?x?xf32>, tensor<?xf32>)
+    func.func @f(%rows: tensor<?x?xf16>, %basis: tensor<?x?xf32>,
+        %mean: tensor<?xf32>, %p: tensor<?x?xf32>, %e: tensor<?xf32>) {
+      %proxies, %errors = trigon.project %rows : tensor<?x?xf16>
+          onto(%basis : tensor<?x?xf32>) centre(%mean : tensor<?xf32>)
+          outs(%p, %e : tensor<?x?xf32>, tensor<?xf32>)
+      return
+    }
     ```
   }];
   let arguments = (ins Trigon_Array:$rows, Trigon_Array:$basis,

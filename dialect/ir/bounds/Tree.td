@@ -21,7 +21,10 @@ def Trigon_SubdivideOp : Trigon_PreparationOp<"subdivide"> {
     most, and notes the box around each piece. `errors` come with proxies.
 
     ```mlir
-    %boxes = trigon.subdivide %points : tensor<?x?xf32> -> !trigon.boxes<f32>
+    func.func @f(%points: tensor<?x?xf32>) {
+      %boxes = trigon.subdivide %points : tensor<?x?xf32> -> !trigon.boxes<f32>
+      return
+    }
     ```
   }];
   let arguments = (ins Trigon_Array:$points, Optional<Trigon_Array>:$errors,
