@@ -8,7 +8,10 @@
 #include "trigon/passes/raising/Raising.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/SCF/Transforms/Patterns.h"
+#include "mlir/Dialect/SCF/Transforms/Transforms.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -24,6 +27,21 @@ static LogicalResult lowerCopy(memref::CopyOp op, PatternRewriter &rewriter) {
     return rewriter.notifyMatchFailure(op, "it is unranked");
   rewriter.replaceOpWithNewOp<linalg::CopyOp>(op, op.getSource(),
                                               op.getTarget());
+  return success();
+}
+
+static LogicalResult lowerParallel(scf::ParallelOp op,
+                                   PatternRewriter &rewriter) {
+  return scf::parallelForToNestedFors(rewriter, op);
+}
+
+/// The value of a variable that has not been set.
+static LogicalResult lowerUndefined(LLVM::UndefOp op,
+                                    PatternRewriter &rewriter) {
+  if (!op.getType().isIntOrFloat())
+    return rewriter.notifyMatchFailure(op, "it is no number");
+  rewriter.replaceOpWithNewOp<arith::ConstantOp>(
+      op, rewriter.getZeroAttr(op.getType()));
   return success();
 }
 
@@ -152,7 +170,8 @@ LogicalResult raising::normalizeNests(Attempt &attempt) {
   auto lower = [&] {
     RewritePatternSet patterns(context);
     populateAffineToStdConversionPatterns(patterns);
-    patterns.add(lowerCopy);
+    scf::populateUpliftWhileToForPatterns(patterns);
+    patterns.add(lowerCopy).add(lowerParallel).add(lowerUndefined);
     SmallVector<Operation *> ops = collect<Operation *>(root);
     ops.pop_back();
     (void)applyOpPatternsGreedily(

@@ -391,6 +391,13 @@ static Value skipCopy(MapOp map) {
 }
 
 Value raising::liftLoops(Attempt &attempt, MapOp map) {
+  // With these flags, two variants could round differently.
+  map.walk([](arith::ArithFastMathInterface op) {
+    if (op.getFastMathFlagsAttr())
+      op->setAttr(op.getFastMathAttrName(),
+                  arith::FastMathFlagsAttr::get(op.getContext(),
+                                                arith::FastMathFlags::none));
+  });
   foldUniformReads(map);
   if (attempt.isInexact)
     loosen(map);

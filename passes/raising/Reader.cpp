@@ -129,6 +129,7 @@ void Reader::equate(Value first, Value second) {
 Value Reader::tabulate(Value model, function_ref<Value(ValueRange)> element) {
   auto type = cast<ShapedType>(model.getType());
   known.clear();
+  ranges.clear();
   // The element's type is known only once it is built.
   Value init = host.emptyOfType(type, extents(model));
   b.setInsertionPointToEnd(host.getBlock());
