@@ -10,6 +10,8 @@ import numpy as np
 
 import trigon
 
+from .random_forest import make_forest
+
 # No tile divides these sizes.
 M, N, D = 77, 531, 37
 
@@ -34,6 +36,16 @@ def make_arguments() -> dict[str, Any]:
         "major": random.integers(9, size=points.size, dtype=np.int32),
         **dict.fromkeys(["radius", "cutoff"], 7.0),
         "k": 10,
+        "min_points": 3,
+        "g": trigon.Graph(*random.integers(N, size=(2, 4 * N)), random.random(4 * N), N),
+        "source": 1,
+        "start: f32[n]": points[:, 0],
+        "pinned": points[:, 1] > 1,
+        **dict.fromkeys(["damping", "rate", "tolerance"], 0.1),
+        "model: forest": make_forest(D, 70, 20),
+        **dict.fromkeys(["rows", "items", "features"], points),
+        "query": queries[:1],
+        "shortlist": 50,
     }
 
 
@@ -52,11 +64,16 @@ def run_program(program: str, target: str) -> None:
         for force in forced or [{}]:
             print(name, force)
             function = getattr(trigon.compile(program, target=target, force=force), name)
-            np.testing.assert_equal(function(*arguments), expected)
+            found = function(*arguments)
+            # A float sum over edges has an order of its own on each target.
+            if program == "graph" and not isinstance(found, tuple):
+                np.testing.assert_allclose(found, expected, 1e-4, 1e-5)
+            else:
+                np.testing.assert_equal(found, expected)
 
 
 def main(target: str) -> None:
-    for program in "search", "select", "analytics", "iterate":
+    for program in "search", "select", "analytics", "iterate", "graph", "forest":
         run_program(program, target)
 
 

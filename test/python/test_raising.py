@@ -236,3 +236,26 @@ def test_damaged_ir_never_crashes(build_dir):
         )
         assert done.returncode == 1, done.stderr[-3000:]
         assert done.stdout.count("trigon.topk") > 20
+
+
+@needs_llvm
+def test_a_host_calls_a_library_for_a_gpu(compiled, gpu):
+    """With scalars that go in and come out."""
+    text = """
+    func.func @pick(%x: tensor<?xf32>, %init: tensor<?xf32>, %scale: f32, %at: index) -> f32 {
+      %scaled = trigon.map outs(%init : tensor<?xf32>) {
+      ^bb0(%i: index):
+        %v = tensor.extract %x[%i] : tensor<?xf32>
+        %product = arith.mulf %v, %scale : f32
+        trigon.yield %product : f32
+      }
+      %one = tensor.extract %scaled[%at] : tensor<?xf32>
+      %filled = trigon.map outs(%init : tensor<?xf32>) {
+      ^bb0(%i: index):
+        trigon.yield %one : f32
+      }
+      return %one : f32
+    }"""
+    x = np.array([1, 2, 3], "f4")
+    pick = compiled(text, f"trigon-offload{{library=LIBRARY target={gpu}}}")["pick"]
+    assert pick(x, x, -1.5, 2) == [-4.5]

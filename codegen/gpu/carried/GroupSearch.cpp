@@ -369,8 +369,7 @@ void emitGroupSearch(KernelBuilder &b, SearchOp op) {
       [&](const Thread &thread, Val block) {
         GroupSearch(thread, operands, block).run();
       },
-      op.getMetric() == Metric::Cosine ? kRoomiestBlock
-                                       : scorer.getBlockShape());
+      kRoomiestBlock);
 }
 
 } // namespace trigon::cuda
