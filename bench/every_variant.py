@@ -20,6 +20,7 @@ def make_arguments() -> dict[str, Any]:
     """A value for each parameter's name in programs/, and for each annotation if those differ."""
     random = np.random.default_rng(0)
     queries, points = (random.standard_normal((rows, D), np.float32) for rows in (M, N))
+    ends = random.integers(N, size=(2, 4 * N))
     return {
         **dict.fromkeys(["queries", "visible", "scan", "start"], queries),
         **dict.fromkeys(["points", "documents", "weights", "model"], points),
@@ -37,7 +38,7 @@ def make_arguments() -> dict[str, Any]:
         **dict.fromkeys(["radius", "cutoff"], 7.0),
         "k": 10,
         "min_points": 3,
-        "g": trigon.Graph(*random.integers(N, size=(2, 4 * N)), random.random(4 * N), N),
+        "g": trigon.Graph(ends[0], ends[1], random.random(4 * N), N),
         "source": 1,
         "start: f32[n]": points[:, 0],
         "pinned": points[:, 1] > 1,

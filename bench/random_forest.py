@@ -2,6 +2,7 @@
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ def _write_tree(random: np.random.Generator, features: int, leaves: int) -> str:
         parent[parent.index(leaf)] = split
         children.append([leaf, ~(split + 1)])
     tested = random.integers(features, size=leaves - 1)
-    lines = {
+    lines: dict[str, Any] = {
         "num_leaves": [leaves],
         "num_cat": [1],
         "cat_boundaries": [0, 1],
