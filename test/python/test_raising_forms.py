@@ -68,13 +68,14 @@ PICK = """
     scf.yield %v, %a : f32, i32 }
   memref.store %found#1, %out[%i] : memref<?xi32>
 """
+STORED = "%dist = memref.load %all[%i, %j] : !rows"
 NESTS = {
     "fused": f"scf.for %i = %c0 to %m step %c1 {{ {PICK} }}",
     "parallel": f"scf.parallel (%i) = (%c0) to (%m) step (%c1) {{ {PICK} }}",
     "apart": f"""%all = memref.alloc(%m, %n) : !rows
       scf.for %i = %c0 to %m step %c1 {{ scf.for %j = %c0 to %n step %c1 {{ DIST
         memref.store %dist, %all[%i, %j] : !rows }} }}
-      scf.for %i = %c0 to %m step %c1 {{ {PICK.replace("DIST", "%dist = memref.load %all[%i, %j] : !rows")} }}""",
+      scf.for %i = %c0 to %m step %c1 {{ {PICK.replace("DIST", STORED)} }}""",
     "others": """%bests = memref.alloc(%m) : memref<?xf32>
       scf.for %i = %c0 to %m step %c1 {
         memref.store %worst, %bests[%i] : memref<?xf32>
@@ -91,14 +92,15 @@ NESTS = {
 ON_BUFFERS = """%all = memref.alloc(%m, %n) : !rows
   linalg.fill ins(%zero : f32) outs(%all : !rows)
   linalg.generic {iterator_types = ["parallel", "parallel", "reduction"], indexing_maps = [
-      affine_map<(i, j, k) -> (i, k)>, affine_map<(i, j, k) -> (j, k)>, affine_map<(i, j, k) -> (i, j)>]}
+      affine_map<(i, j, k) -> (i, k)>, affine_map<(i, j, k) -> (j, k)>,
+      affine_map<(i, j, k) -> (i, j)>]}
       ins(%q, %p : !rows, !rows) outs(%all : !rows) {
   ^bb0(%x: f32, %y: f32, %s: f32):
     %gap = arith.subf %x, %y : f32
     %size = math.absf %gap : f32
     %t = arith.addf %s, %size : f32
     linalg.yield %t : f32 }
-""" + NESTS["fused"].replace("DIST", "%dist = memref.load %all[%i, %j] : !rows")
+""" + NESTS["fused"].replace("DIST", STORED)
 BODIES = {
     f"{nest}_{total}": NESTS[nest].replace("DIST", SUMS[total])
     for nest, total in itertools.product(NESTS, SUMS)
