@@ -9,8 +9,8 @@ import numpy as np
 import trigon
 
 
-def _write_tree(random: np.random.Generator, features: int, leaves: int) -> str:
-    """Each split takes the place of a random leaf. Feature 0 is categorical."""
+def _write_tree(random: np.random.Generator, features: int, leaves: int, categorical: int) -> str:
+    """Each split takes the place of a random leaf. The first features are `categorical`."""
     children = [[~0, ~1]]
     for split in range(1, leaves - 1):
         leaf = ~int(random.integers(split + 1))
@@ -24,8 +24,8 @@ def _write_tree(random: np.random.Generator, features: int, leaves: int) -> str:
         "cat_boundaries": [0, 1],
         "cat_threshold": [random.integers(8)],
         "split_feature": tested,
-        "threshold": np.where(tested == 0, 0, random.normal(size=leaves - 1)),
-        "decision_type": np.where(tested == 0, 1, random.choice([8, 10], leaves - 1)),
+        "threshold": np.where(tested < categorical, 0, random.normal(size=leaves - 1)),
+        "decision_type": np.where(tested < categorical, 1, random.choice([8, 10], leaves - 1)),
         "left_child": [pair[0] for pair in children],
         "right_child": [pair[1] for pair in children],
         "leaf_value": random.normal(size=leaves),
@@ -36,10 +36,12 @@ def _write_tree(random: np.random.Generator, features: int, leaves: int) -> str:
     )
 
 
-def make_forest(features: int, trees: int, leaves: int) -> trigon.Forest:
+def make_forest(features: int, trees: int, leaves: int, categorical: int = 1) -> trigon.Forest:
     random = np.random.default_rng(0)
     text = f"tree\nnum_tree_per_iteration=1\nmax_feature_idx={features - 1}\nobjective=binary\n"
-    text += "".join(f"Tree={n}\n{_write_tree(random, features, leaves)}" for n in range(trees))
+    text += "".join(
+        f"Tree={n}\n{_write_tree(random, features, leaves, categorical)}" for n in range(trees)
+    )
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder) / "model.txt").write_text(f"{text}end of trees\n")
         return trigon.Forest.load(path)

@@ -2,8 +2,10 @@
 
 #include "trigon/codegen/Pipelines.h"
 #include "trigon/codegen/Passes.h"
+#include "trigon/codegen/Profiles.h"
 #include "trigon/codegen/math/ExpandMath.h"
 #include "trigon/passes/Passes.h"
+#include "trigon/passes/decision/Tuning.h"
 
 #include "mlir/Pass/PassRegistry.h"
 
@@ -22,8 +24,16 @@ llvm::cl::ValuesClass trigon::getTargetNames() {
       clEnumValN(TargetKind::CudaSim, "cuda-sim", "the GPU simulator"));
 }
 
-void trigon::buildPlanningPipeline(OpPassManager &pm, const Target &target) {
-  buildPlanningPasses(pm, {.gpu = target.isGpu()});
+static std::shared_ptr<const Tuning> getDefaultTuning(const Target &target) {
+  return std::make_shared<Tuning>(
+      Tuning{.defaults = getDefaultProfile(target)});
+}
+
+void trigon::buildPlanningPipeline(
+    OpPassManager &pm, const Target &target,
+    const std::shared_ptr<const Tuning> &tuning) {
+  buildPlanningPasses(pm, {.gpu = target.isGpu()}, /*without=*/{},
+                      tuning ? tuning : getDefaultTuning(target));
 }
 
 void trigon::buildPlanningPipeline(OpPassManager &pm,
@@ -36,7 +46,8 @@ void trigon::buildPlanningPipeline(OpPassManager &pm,
                        .padding = options.padding,
                        .scaling = options.scaling,
                        .fusion = options.fusion},
-                      llvm::to_vector(options.without));
+                      llvm::to_vector(options.without),
+                      getDefaultTuning({options.kind, options.cpu}));
 }
 
 void trigon::buildLoweringPipeline(OpPassManager &pm, const Target &target) {

@@ -11,6 +11,8 @@
 
 namespace trigon {
 
+struct Tuning;
+
 /// Registers the dialects, and their extensions, that the pipelines use.
 void registerDialects(mlir::DialectRegistry &registry);
 
@@ -52,7 +54,11 @@ struct PlanOptions : CommonOptions<PlanOptions> {
 /// From the front end's module to units of compilation: each function stays,
 /// with its signature's attributes, and calls the functions that hold its
 /// variants through `trigon.dispatch`. No unit calls another directly.
-void buildPlanningPipeline(mlir::OpPassManager &pm, const Target &target);
+///
+/// The target's default profile decides, unless `tuning` says otherwise.
+void buildPlanningPipeline(
+    mlir::OpPassManager &pm, const Target &target,
+    const std::shared_ptr<const Tuning> &tuning = nullptr);
 void buildPlanningPipeline(mlir::OpPassManager &pm, const PlanOptions &options);
 
 /// From a module of some or all of those units to the LLVM dialect. A function

@@ -14,6 +14,9 @@ trigon_library(TrigonPasses
   SelectRule.cpp
   Simplify.cpp
   Support.cpp
+  calls/Analysis.cpp
+  calls/Automaton.cpp
+  calls/Cursor.cpp
   carried/CarryBounds.cpp
   carried/CarrySums.cpp
   carried/GroupBounds.cpp
@@ -21,6 +24,12 @@ trigon_library(TrigonPasses
   carried/Movement.cpp
   carried/NeighborLists.cpp
   carried/Shortlists.cpp
+  decision/Arguments.cpp
+  decision/Classify.cpp
+  decision/Decision.cpp
+  decision/Keys.cpp
+  decision/Lowering.cpp
+  decision/Profile.cpp
   fusion/Branches.cpp
   fusion/Broadcasts.cpp
   fusion/Distances.cpp
@@ -64,6 +73,7 @@ trigon_library(TrigonPasses
   search/PlanSearch.cpp
   search/Projection.cpp
   search/Sample.cpp
+  search/SearchDecision.cpp
   search/SearchRule.cpp
   search/Sphere.cpp
   search/Stages.cpp

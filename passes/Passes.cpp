@@ -13,7 +13,8 @@ void registerTrigonPasses() { registerPlanningPasses(); }
 
 void buildPlanningPasses(OpPassManager &pm,
                          const PlanSelectPassOptions &options,
-                         ArrayRef<std::string> without) {
+                         ArrayRef<std::string> without,
+                         const std::shared_ptr<const Tuning> &tuning) {
   bool forGpu = options.gpu;
   pm.addPass(createNormalizePass());
   pm.addPass(createFusePass());
@@ -23,8 +24,11 @@ void buildPlanningPasses(OpPassManager &pm,
   pm.addPass(createCarryBoundsPass({forGpu}));
   pm.addPass(createPlanForestPass({.gpu = forGpu}));
   pm.addPass(createPlanTraversalPass({.gpu = forGpu}));
+  // What a classifier asks of fixed data is shared like any preparation.
+  pm.addPass(createClassifyPass(tuning));
   pm.addPass(createSharePreparationPass());
   pm.addPass(createPlanSelectPass(options));
+  pm.addPass(createClassifyPass(tuning));
   pm.addPass(createExpandMetricsPass());
   // A read that is sunk keeps its array alive, so it precedes the releases.
   if (forGpu)

@@ -13,6 +13,8 @@
 
 namespace trigon {
 
+struct Tuning;
+
 #define GEN_PASS_DECL
 #include "trigon/passes/Passes.h.inc"
 
@@ -38,15 +40,20 @@ void populateToUpstreamPatterns(mlir::RewritePatternSet &patterns);
 /// Does that to all of them under `root`, and to no other op.
 mlir::LogicalResult lowerToUpstream(mlir::Operation *root);
 
+/// `trigon-classify`, with its classifiers at hand and not in a file.
+std::unique_ptr<mlir::Pass>
+createClassifyPass(const std::shared_ptr<const Tuning> &tuning);
+
 /// Registers each pass of Passes.td.
 void registerTrigonPasses();
 
 /// Appends those passes, in order, to a pass manager on a module. The options
 /// say whether the target is a GPU, and what its radix selection may use;
-/// `without` goes to `trigon-plan-search`.
+/// `without` goes to `trigon-plan-search`, and `tuning` to `trigon-classify`.
 void buildPlanningPasses(mlir::OpPassManager &pm,
                          const PlanSelectPassOptions &options,
-                         llvm::ArrayRef<std::string> without = {});
+                         llvm::ArrayRef<std::string> without = {},
+                         const std::shared_ptr<const Tuning> &tuning = nullptr);
 
 } // namespace trigon
 

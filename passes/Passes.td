@@ -230,6 +230,34 @@ def PlanForestPass : Trigon_Pass<"plan-forest"> {
   ];
 }
 
+def ClassifyPass : Trigon_Pass<"classify"> {
+  let summary = "Turns each decision into its classifier, as ordinary IR";
+  let description = [{
+    Replaces a `trigon.decide` with nested `scf.if`s, one for each test of the
+    tree that the profile has for it. A feature is extracted in the branch that
+    first tests it, and if that takes a kernel, in a unit that is compiled only
+    when it is reached. A test that constant sizes settle leaves only its
+    branch, and a decision that they settle is a constant, with a remark.
+
+    This is legal whatever the profile holds, because every variant gives the
+    same bits. The cost model stands in for a variant that is not offered or not
+    admitted and for a test of an unknown feature, and a parameter's default for
+    a value that it may not take.
+
+    Without a classifier, and when the caller forces the family, the cost model
+    decides.
+  }];
+  let options = [
+    Option<"profile", "profile", "std::string", "",
+           "The file that holds the classifiers">,
+    Option<"probe", "probe", "std::string", "",
+           "The decision that is left to the tuner's settings">,
+    Option<"isFinal", "final", "bool", "false",
+           "No caller will force a variant, so a choice that sizes settle "
+           "keeps only its own">
+  ];
+}
+
 def PlanSelectPass : Trigon_Pass<"plan-select"> {
   let summary = "Offers each selection and sort in every method that fits it";
   let description = [{
@@ -285,6 +313,21 @@ def AssignBuffersPass : Trigon_Pass<"assign-buffers"> {
     can share it and nothing is ever copied. It never declines.
   }];
   let options = [GpuOption<"Put arrays in the device's memory">];
+}
+
+def PrintAutomatonPass : Trigon_Pass<"print-automaton"> {
+  let summary = "Prints which calls can follow which";
+  let description = [{
+    The probabilistic calling automaton of Zhao, Wu, Zhou, Ding, Sun, Shen and
+    Wu (OOPSLA 2014), without its weights. Each function has an entry node and a
+    return node, each `func.call` a node, and each `trigon.choice` or
+    `trigon.dispatch` a v-node with its variants as targets. An edge leads to
+    each node that can come next with no call between, through any op with
+    region control flow. It changes nothing.
+  }];
+  let options = [
+    Option<"dot", "dot", "bool", "false", "Print it for Graphviz">
+  ];
 }
 
 def OutlineVariantsPass : Trigon_Pass<"outline-variants"> {

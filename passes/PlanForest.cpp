@@ -1,6 +1,7 @@
 //===- PlanForest.cpp - Strategies and layouts for forests ----------------===//
 
 #include "trigon/dialect/ir/ForestOps.h"
+#include "trigon/passes/decision/Decision.h"
 #include "trigon/passes/search/Stages.h"
 
 using namespace mlir;
@@ -10,6 +11,34 @@ using Values = ArrayBuilder::Values;
 /// As `--force` takes them, by ForestStrategy.
 static constexpr StringRef kNames[] = {
     "walk", "ranked", "direct", "shared-data", "shared-forest", "split-forest"};
+
+static Value decide(ArrayBuilder &b, PredictOp op, ArrayRef<StringRef> names,
+                    bool forGpu) {
+  Scalar rows(b, b.extent(op.getRows(), 0));
+  auto describe = [&](ForestProperty property) -> Scalar {
+    return {b,
+            DescribeOp::create(b, b.getIndexType(), property, op.getForest())};
+  };
+  auto advise = [&](IntegerAttr wanted) -> Scalar {
+    return {b,
+            AdviseOp::create(b, b.getIndexType(), op.getForest(), rows,
+                             op.getRows().getType().getElementType(), wanted)};
+  };
+  DecisionBuilder decision(b, "forest", "forest", names);
+  decision.addSizes({{"rows", rows},
+                     {"columns", describe(ForestProperty::Features)},
+                     {"trees", describe(ForestProperty::Trees)},
+                     {"depth", describe(ForestProperty::Depth)},
+                     {"kind", describe(ForestProperty::Kind)}});
+  // Only shared memory can be too small for a forest.
+  for (auto [position, name] :
+       llvm::enumerate(forGpu ? names : ArrayRef<StringRef>()))
+    decision.admit(name, [&] {
+      return advise(b.getI64IntegerAttr(static_cast<int64_t>(position))) ==
+             position;
+    });
+  return decision.build([&]() -> Values { return {advise(nullptr)}; }).front();
+}
 
 namespace trigon {
 #define GEN_PASS_DEF_PLANFORESTPASS
@@ -69,9 +98,7 @@ void PlanForest::offerStrategies(PredictOp op) const {
                                          (gpu ? "CPU" : "GPU") + " only"));
     }
   }
-  Value advice = AdviseOp::create(b, b.getIndexType(), op.getForest(),
-                                  b.extent(op.getRows(), 0),
-                                  op.getRows().getType().getElementType());
+  Value advice = decide(b, op, names, gpu);
   ChoiceOp choice = buildChoice(b, "forest", names, advice, [&](size_t number) {
     return runBy(b, op, offered[number]);
   });

@@ -4,19 +4,28 @@
 
 using namespace mlir;
 using namespace trigon;
+using Values = ArrayBuilder::Values;
 
-/// Replaces `op` by a choice of one copy for each of `methods`. The second is
-/// preferred under `prefersSecond`.
+/// Replaces `op` by a choice of one copy for each of `methods`, which
+/// `addFeatures` describes. The cost model prefers the second under
+/// `prefersSecond`.
 template <typename Op, typename Method>
-static ChoiceOp offerMethods(Op op, StringRef family, ArrayRef<Method> methods,
-                             Value prefersSecond, NamedAttrList declined) {
-  ArrayBuilder b(op);
+static ChoiceOp
+offerMethods(ArrayBuilder &b, Op op, StringRef family, ArrayRef<Method> methods,
+             bool forGpu, Value prefersSecond, NamedAttrList declined,
+             function_ref<void(DecisionBuilder &)> addFeatures) {
   auto names = llvm::map_to_vector(
       methods, [](Method method) { return stringifyEnum(method); });
-  Value preferred = b.index(0);
-  if (prefersSecond)
-    preferred =
-        b.createOrFold<arith::SelectOp>(prefersSecond, b.index(1), preferred);
+  SmallVector<Parameter> parameters;
+  if (!forGpu)
+    parameters.push_back({"digit_bits", {0, 8, 10, 14}, {"radix"}});
+  DecisionBuilder decision(b, family, family, names, parameters);
+  addFeatures(decision);
+  Values decided = decision.build([&]() -> Values {
+    return {prefersSecond ? Value(select({b, prefersSecond}, 1, 0))
+                          : b.index(0)};
+  });
+  Value preferred = decided.front();
   auto choice = ChoiceOp::create(
       b, op->getResultTypes(), family, preferred, b.getStrArrayAttr(names),
       declined.empty() ? nullptr : declined.getDictionary(b.getContext()),
@@ -26,6 +35,8 @@ static ChoiceOp offerMethods(Op op, StringRef family, ArrayRef<Method> methods,
     b.createBlock(&variant);
     auto copy = cast<Op>(b.clone(*op));
     copy.setMethod(method);
+    if (method == Method::Radix && !forGpu)
+      copy.getDigitBitsMutable().assign(decided.back());
     YieldOp::create(b, copy.getResults());
   }
   op->replaceAllUsesWith(choice.getResults());
@@ -49,8 +60,11 @@ static void planSelection(SweepOp sweep, bool forGpu, Technique without) {
                  "'radix' runs without " + stringifyEnum(without));
 
   ChoiceOp choice = offerMethods<SweepOp, SelectMethod>(
-      sweep, "select", {SelectMethod::Stream, SelectMethod::Radix},
-      prefersRadixSelect(b, k, columns, forGpu), {});
+      b, sweep, "select", {SelectMethod::Stream, SelectMethod::Radix}, forGpu,
+      prefersRadixSelect(b, k, columns, forGpu), {},
+      [&](DecisionBuilder &decision) {
+        addFeatures(b, decision, sweep, k, columns);
+      });
   if (without != Technique::None)
     cast<SweepOp>(choice.getVariants().back().front().front())
         .setWithout(without);
@@ -80,8 +94,9 @@ static void planSort(SortOp sort, bool forGpu) {
     decline(SortMethod::Radix, reason);
     remarkMissed(sort, "Radix", "elements are compared in pairs: " + reason);
   }
-  offerMethods<SortOp, SortMethod>(sort, "sort", methods, prefersRadix,
-                                   declined);
+  offerMethods<SortOp, SortMethod>(
+      b, sort, "sort", methods, forGpu, prefersRadix, declined,
+      [&](DecisionBuilder &decision) { addFeatures(b, decision, sort); });
 }
 
 namespace trigon {

@@ -132,7 +132,8 @@ public:
     return SearchOp::create(
         *this, outs.getTypes(), consumer, model.getMetric(), rows, columns,
         model.getQueries(), model.getPoints(), /*packed=*/{}, /*limit=*/{},
-        /*starts=*/{}, outs, model.getIsUnsigned(), model.getTriangle());
+        /*starts=*/{}, outs, model.getIsUnsigned(), model.getTriangle(),
+        /*tile=*/{});
   }
 
   /// Into how many parts a `count` or a `fill` cuts each of `rows` rows.

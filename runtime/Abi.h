@@ -87,6 +87,18 @@ void trigon_rt_count_pairs(TrigonContext *context, int64_t pairs,
 int32_t trigon_rt_dispatch(TrigonContext *context, int64_t site,
                            int64_t preferred, int64_t *frame);
 
+/// The reason that a probed decision gives.
+#define TRIGON_PROBE_REASON "the tuner"
+
+/// Reports a decision. `text` has a line for its name, one for the reason and
+/// one for the name of each of the `features`.
+int32_t trigon_rt_observe(TrigonContext *context, const char *text,
+                          int64_t variant, const double *features);
+/// Whether the caller forces a variant of `family`.
+int64_t trigon_rt_forced(TrigonContext *context, const char *family);
+/// One of the tuner's settings, or -1.
+int64_t trigon_rt_setting(TrigonContext *context, int64_t number);
+
 /// The threads that a parallel loop may use, or the GPU's multiprocessors.
 int64_t trigon_rt_workers(TrigonContext *context);
 /// Runs the tasks and joins them. Fails on a recorded fault or a cancellation.

@@ -172,9 +172,10 @@ void *trigon_rt_open(TrigonContext *context, void *layout, int64_t strategy);
 /// The trees of a layout's first rounds.
 int64_t trigon_rt_count_trees(TrigonContext *context, void *layout,
                               int64_t rounds);
-/// The fastest of the target's strategies, counted from its first.
+/// The fastest of the target's strategies, counted from its first; or
+/// `wanted`, if that is not negative and can take the forest.
 int64_t trigon_rt_advise(TrigonContext *context, void *forest, int64_t rows,
-                         int64_t keyBytes);
+                         int64_t keyBytes, int64_t wanted);
 /// The device's TrigonRates, which are zero until compiled code has set them.
 double *trigon_rt_rates(TrigonContext *context);
 /// Waits for the device, and gives the time in nanoseconds.

@@ -32,6 +32,18 @@ typedef enum TrigonStatus {
   TRIGON_COMPILE_ERROR = 7,
 } TrigonStatus;
 
+/// As the argument of a tunable parameter: leaves its value to the profile.
+#define TRIGON_TUNED INT64_MIN
+
+/// The places of a probed decision's settings. A variant of -1 is the cost
+/// model's. An extraction other than -1 is timed, and then the call is
+/// cancelled.
+enum {
+  TRIGON_SETTING_VARIANT,
+  TRIGON_SETTING_EXTRACTION,
+  TRIGON_SETTING_PARAMETERS
+};
+
 /// DLPack's device and type codes.
 enum { TRIGON_DEVICE_CPU = 1, TRIGON_DEVICE_CUDA = 2 };
 enum {
@@ -115,6 +127,9 @@ void trigon_context_force(TrigonContext *context, const char *family,
                           const char *variant);
 /// The CUstream of later calls on the `cuda` target.
 void trigon_context_set_stream(TrigonContext *context, void *stream);
+/// For the tuner: the numbers that a probed decision reads in later calls.
+void trigon_context_set_settings(TrigonContext *context, const int64_t *values,
+                                 int64_t count);
 /// Stops the running call. Safe from any thread and from a signal handler.
 void trigon_context_cancel(TrigonContext *context);
 
@@ -124,6 +139,8 @@ const char *trigon_context_error(const TrigonContext *context);
 ///
 ///   {"choices": {"search": "dense"},
 ///    "sites": [{"site": 0, "variant": "dense", "forced": false, "runs": 1}],
+///    "decisions": [{"name": "nearest", "reason": "the cost model", "runs": 1,
+///                   "left_to_model": false, "features": {"queries": 9}}],
 ///    "pairs": 0, "pairs_visited": 0, "pairs_scored": 0,
 ///    "system_allocations": 0, "peak_bytes": 0}
 ///

@@ -17,8 +17,12 @@ void cpu::emitBoundedSearch(KernelBuilder &b, SearchOp op,
   ProductFormat format(b, op.getPacked().getType(),
                        b.array(BoundRows::get(op).points), cpu);
   Ptr handle = b.addressOf(op.getPacked());
-  Grid grid(b, search.getSinkOperands(cpu),
-            ProductFilter::getBlockShape(format));
+  BlockShape shape = ProductFilter::getBlockShape(format);
+  if (op.getTile()) {
+    Val tile = b.wrap(op.getTile());
+    shape.mostRows = select(tile > 0, tile, shape.mostRows);
+  }
+  Grid grid(b, search.getSinkOperands(cpu), shape);
   Layout scratch(b);
   Verifier verifier(search, window, grid, format.panelPoints, scratch, cpu);
   ProductFilter filter(search, window, grid, verifier, format, scratch);

@@ -29,6 +29,13 @@ Error trigon::preferVariant(Plan &plan, StringRef family, StringRef variant) {
     dispatch.getPreferredMutable().assign(mlir::arith::ConstantIndexOp::create(
         builder, dispatch.getLoc(), found - names.begin()));
   });
+  plan.module->walk([&](ForcedOp forced) {
+    mlir::OpBuilder builder(forced);
+    if (forced.getFamily() == family)
+      forced.replaceAllUsesWith(
+          mlir::arith::ConstantIntOp::create(builder, forced.getLoc(), 1, 1)
+              .getResult());
+  });
   if (isTaken)
     return Error::success();
   std::string reasons;

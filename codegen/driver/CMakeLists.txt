@@ -20,4 +20,5 @@ trigon_library(TrigonDriver
   Plan.cpp
   Program.cpp
   Source.cpp
+  Stamp.cpp
   LINK TrigonCodegen TrigonDevice TrigonFrontend TrigonRuntime ${CMAKE_DL_LIBS})

@@ -70,6 +70,24 @@ static void printNotes(raw_ostream &os, const Source &source,
   }
 }
 
+/// Such as "sort: decided by the cost model", and a line of the features seen.
+static void printDecision(raw_ostream &os, const json::Object &decision) {
+  StringRef reason = decision.getString("reason").value_or("");
+  os << decision.getString("name").value_or("") << ": decided by " << reason;
+  if (decision.getBoolean("left_to_model") == true &&
+      !reason.contains("the cost model"))
+    os << "; that cannot take this input, so the cost model decides";
+  std::map<StringRef, double> features;
+  if (const json::Object *seen = decision.getObject("features"))
+    for (const auto &[name, value] : *seen)
+      features[name] = value.getAsNumber().value_or(NAN);
+  ListSeparator separator;
+  os << "\n  features: ";
+  for (auto [name, value] : features)
+    os << separator << name << " = " << format("%.6g", value);
+  os << '\n';
+}
+
 static void printCounters(raw_ostream &os, const json::Object &report) {
   if (int64_t pairs = report.getInteger("pairs").value_or(0)) {
     auto share = [&](StringRef key) {
@@ -121,6 +139,10 @@ std::string trigon::explain(const Program &program, const Plan &plan,
     }
   }
   printNotes(os, program.getSource(), notes);
+  if (const json::Array *decisions = record.getArray("decisions"))
+    for (const json::Value &value : *decisions)
+      if (const json::Object *decision = value.getAsObject())
+        printDecision(os, *decision);
   printCounters(os, record);
   return text;
 }

@@ -102,14 +102,16 @@ Jit::~Jit() {
   program.reset();
 }
 
-Expected<std::unique_ptr<Jit>> Jit::create(Source source, Target target) {
+Expected<std::unique_ptr<Jit>> Jit::create(Source source, Target target,
+                                           Tuning tuning) {
   auto lock = lockCompiler();
   Expected<Machine> machine = Machine::create(target.cpu);
   if (!machine)
     return machine.takeError();
   if (Error error = machine->checkRunsHere())
     return error;
-  auto program = Program::parse(std::move(source), std::move(target));
+  auto program =
+      Program::parse(std::move(source), std::move(target), std::move(tuning));
   if (!program)
     return program.takeError();
   return std::unique_ptr<Jit>(new Jit(
@@ -229,6 +231,11 @@ TrigonUnit JitFunction::getUnit(size_t part, int64_t unit, const char **error) {
   }
   *error = errors[unit].c_str();
   return slot.load();
+}
+
+size_t JitFunction::countResults() const {
+  func::FuncOp body = plan.functions.front().units.front();
+  return body.getNumResults();
 }
 
 double JitFunction::getCompileSeconds() const {

@@ -33,6 +33,7 @@ public:
   llvm::ArrayRef<frontend::ParameterInfo> getBound() const {
     return plan.functions.back().info.parameters;
   }
+  size_t countResults() const;
   Jit &getJit() const { return jit; }
 
   /// This function, with the parameters `names` bound too.
@@ -66,8 +67,8 @@ private:
 /// Runs a program in this process. Safe from any thread, and across fork().
 class Jit : public std::enable_shared_from_this<Jit> {
 public:
-  static llvm::Expected<std::unique_ptr<Jit>> create(Source source,
-                                                     Target target);
+  static llvm::Expected<std::unique_ptr<Jit>>
+  create(Source source, Target target, Tuning tuning = {});
   ~Jit();
 
   const Program &getProgram() const { return *program; }

@@ -2,10 +2,13 @@
 
 #include "trigon/codegen/driver/Program.h"
 #include "trigon/codegen/Pipelines.h"
+#include "trigon/codegen/Profiles.h"
 #include "trigon/codegen/device/DeviceCode.h"
 #include "trigon/codegen/driver/Errors.h"
+#include "trigon/codegen/driver/Stamp.h"
 #include "trigon/passes/Support.h"
 #include "trigon/passes/preparation/Marks.h"
+#include "trigon/runtime/Runtime.h"
 
 #include "mlir/IR/Remarks.h"
 #include "mlir/Parser/Parser.h"
@@ -83,23 +86,53 @@ Program::Program(Source source, Target target)
        .failed = "trigon"});
 }
 
-Expected<std::unique_ptr<Program>> Program::parse(Source source,
-                                                  Target target) {
+Expected<std::unique_ptr<Program>> Program::parse(Source source, Target target,
+                                                  Tuning tuning) {
   std::unique_ptr<Program> program(
       new Program(std::move(source), std::move(target)));
-  if (program->source.isMlir()) {
-    if (failed(program->parseModule()))
-      return program->takeDiagnostics();
-    return program;
-  }
-  program->syntax =
-      frontend::Program::parse(program->sources, program->context);
-  if (!program->syntax)
+  if (failed(program->source.isMlir() ? program->parseModule()
+                                      : program->parseLanguage()))
     return program->takeDiagnostics();
-  llvm::copy_if(program->syntax->functions(),
-                std::back_inserter(program->entries),
-                [](const auto &function) { return function.isEntry; });
+  if (Error error = program->adopt(std::move(tuning)))
+    return error;
   return program;
+}
+
+LogicalResult Program::parseLanguage() {
+  syntax = frontend::Program::parse(sources, context);
+  if (!syntax)
+    return failure();
+  llvm::copy_if(syntax->functions(), std::back_inserter(entries),
+                [](const auto &function) { return function.isEntry; });
+  return success();
+}
+
+Error Program::adopt(Tuning given) {
+  if (given.own)
+    if (Error error = checkStamp(*given.own, source, target))
+      return error;
+  given.defaults = getDefaultProfile(target);
+  tuning = std::make_shared<Tuning>(std::move(given));
+  for (frontend::FunctionInfo &entry : entries)
+    for (const Tunable &tunable : getTunables(entry.name)) {
+      auto found = llvm::find_if(entry.parameters, [&](const auto &parameter) {
+        return parameter.name == tunable.name;
+      });
+      if (found == entry.parameters.end() || found->rank ||
+          found->element != "i64")
+        return makeError("'{0}' has no parameter '{1}' of type int to tune",
+                         entry.name, tunable.name);
+      found->defaultValue = std::to_string(TRIGON_TUNED);
+    }
+  return Error::success();
+}
+
+ArrayRef<Tunable> Program::getTunables(StringRef function) const {
+  if (!tuning->own)
+    return {};
+  auto found = tuning->own->tunables.find(function.str());
+  return found == tuning->own->tunables.end() ? ArrayRef<Tunable>()
+                                              : ArrayRef(found->second);
 }
 
 LogicalResult Program::parseModule() {
@@ -331,8 +364,23 @@ Expected<Plan> Program::plan(StringRef name, const TypeBindings &types,
       if (Error error =
               markBound(module.lookupSymbol<func::FuncOp>(entry), stages))
         return error;
+  for (StringRef entry : wanted) {
+    if (getTunables(entry).empty())
+      continue;
+    if (isPlanned)
+      return makeError("cannot tune arguments in {0}, which is planned already",
+                       source.name);
+    auto names = llvm::map_to_vector(
+        cantFail(findEntry(entry)).parameters,
+        [](const auto &parameter) { return parameter.name; });
+    leaveArgumentsOpen(module.lookupSymbol<func::FuncOp>(entry), names,
+                       getTunables(entry));
+  }
+  auto buildPipeline = [&](OpPassManager &pm) {
+    buildPlanningPipeline(pm, target, tuning);
+  };
   if (!isPlanned)
-    if (Error error = run(buildPlanningPipeline, module, plan.remarks))
+    if (Error error = run(buildPipeline, module, plan.remarks))
       return error;
   module->setAttr(kPlannedFor,
                   StringAttr::get(&context, getTargetName(target.kind)));
@@ -366,13 +414,14 @@ Error Program::lower(ModuleOp units, std::vector<Remark> &remarks) {
   for (auto function : units.getOps<func::FuncOp>())
     if (!function.isDeclaration())
       function.setPublic();
-  return run(buildLoweringPipeline, units, remarks);
+  return run([&](OpPassManager &pm) { buildLoweringPipeline(pm, target); },
+             units, remarks);
 }
 
-Error Program::run(void (*buildPipeline)(OpPassManager &, const Target &),
+Error Program::run(function_ref<void(OpPassManager &)> buildPipeline,
                    ModuleOp module, std::vector<Remark> &remarks) {
   PassManager pm = PassManager::on<ModuleOp>(&context);
-  buildPipeline(pm, target);
+  buildPipeline(pm);
   LogicalResult result = pm.run(module);
   for (Remark &remark : std::exchange(pendingRemarks, {}))
     if (!llvm::is_contained(remarks, remark))

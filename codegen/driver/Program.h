@@ -5,6 +5,7 @@
 
 #include "trigon/codegen/driver/Plan.h"
 #include "trigon/codegen/driver/Source.h"
+#include "trigon/passes/decision/Tuning.h"
 
 #include "mlir/IR/Diagnostics.h"
 
@@ -24,11 +25,13 @@ using Stages = std::vector<std::vector<std::string>>;
 /// target. Not thread-safe; see Jit.
 class Program {
 public:
-  static llvm::Expected<std::unique_ptr<Program>> parse(Source source,
-                                                        Target target);
+  /// `tuning` gets the target's default profile.
+  static llvm::Expected<std::unique_ptr<Program>>
+  parse(Source source, Target target, Tuning tuning = {});
 
   const Source &getSource() const { return source; }
   const Target &getTarget() const { return target; }
+  const Tuning &getTuning() const { return *tuning; }
 
   /// The functions that can be called from outside.
   llvm::ArrayRef<frontend::FunctionInfo> getEntries() const { return entries; }
@@ -56,15 +59,19 @@ public:
 private:
   Program(Source source, Target target);
 
+  mlir::LogicalResult parseLanguage();
   mlir::LogicalResult parseModule();
   mlir::LogicalResult raiseModule();
   mlir::OwningOpRef<mlir::ModuleOp> build(llvm::StringRef name,
                                           const TypeBindings &types);
-  llvm::Error run(void (*buildPipeline)(mlir::OpPassManager &, const Target &),
+  llvm::Error adopt(Tuning given);
+  llvm::ArrayRef<Tunable> getTunables(llvm::StringRef function) const;
+  llvm::Error run(llvm::function_ref<void(mlir::OpPassManager &)> buildPipeline,
                   mlir::ModuleOp module, std::vector<Remark> &remarks);
 
   Source source;
   Target target;
+  std::shared_ptr<const Tuning> tuning;
   llvm::SourceMgr sources;
   std::string diagnostics;
   llvm::raw_string_ostream diagnosticStream{diagnostics};

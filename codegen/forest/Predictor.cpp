@@ -148,13 +148,20 @@ void trigon::emitForestHandleOp(KernelBuilder &b, Operation *op) {
   Value result =
       TypeSwitch<Operation *, Value>(op)
           .Case([&](DescribeOp describe) {
-            return forest[static_cast<int64_t>(describe.getProperty())].get();
+            ForestProperty property = describe.getProperty();
+            return forest[property == ForestProperty::Depth
+                              ? TRIGON_MEAN_DEPTH
+                              : static_cast<int64_t>(property)]
+                .get();
           })
           .Case([&](AdviseOp advise) {
             return b
                 .callRuntime("trigon_rt_advise", b.i64,
                              {forest.getAddress(), b.wrap(advise.getRows()),
-                              getStorageBytes(advise.getElement())})
+                              getStorageBytes(advise.getElement()),
+                              advise.getWantedAttr()
+                                  ? advise.getWantedAttr().getInt()
+                                  : -1})
                 .toIndex()
                 .get();
           })

@@ -112,11 +112,12 @@ Value trigon::emitHandleOp(KernelBuilder &b, Operation *op) {
                              pass(view.getGraph()));
           })
           .Case([&](ArrangeOp arrange) {
-            return b.request("trigon_rt_arrange",
-                             {pass(arrange.getGraph()),
-                              static_cast<int64_t>(type.getLayout()),
-                              encodeWeights(type),
-                              arrange.getShardSize().value_or(0)});
+            return b.request(
+                "trigon_rt_arrange",
+                {pass(arrange.getGraph()),
+                 static_cast<int64_t>(type.getLayout()), encodeWeights(type),
+                 arrange.getShardSize() ? b.wrap(arrange.getShardSize())
+                                        : Val(0)});
           });
   return b.asHandle(handle, type);
 }

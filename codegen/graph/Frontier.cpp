@@ -15,7 +15,7 @@ namespace {
 /// final. So it is steered to keep the two kinds of work in proportion.
 class BucketWidth {
 public:
-  BucketWidth(KernelBuilder &b, Type values, int64_t leastEdges)
+  BucketWidth(KernelBuilder &b, Type values, const Val &leastEdges)
       : width(b.var(getFirst(values))), work(b.var(-1)),
         leastEdges(leastEdges) {}
 
@@ -39,7 +39,7 @@ private:
   }
 
   Var width, work;
-  int64_t leastEdges;
+  Val leastEdges;
 };
 } // namespace
 
@@ -49,7 +49,12 @@ Frontier::Frontier(Executor &executor, RelaxOp op, int64_t leastEdges)
       isByBuckets(op.getSchedule() == RelaxSchedule::Buckets),
       isByLevels(op.getSchedule() == RelaxSchedule::Levels),
       rows(relaxation.graph.getRows()), vertices(relaxation.vertices),
-      edges(relaxation.graph.getFact(TRIGON_EDGES)), leastEdges(leastEdges) {}
+      edges(relaxation.graph.getFact(TRIGON_EDGES)),
+      bucketEdges(b.typed(leastEdges, b.index)) {
+  if (op.getDelta())
+    bucketEdges =
+        select(b.wrap(op.getDelta()) > 0, b.wrap(op.getDelta()), bucketEdges);
+}
 
 Val Frontier::getLevelKey(const Step &step) {
   return relaxation.send(relaxation.keys.atomicLoad(step.queue[0]), 0);
@@ -90,7 +95,7 @@ void Frontier::emit() {
     steps += 1;
   };
 
-  BucketWidth width(b, relaxation.values.getElementType(), leastEdges);
+  BucketWidth width(b, relaxation.values.getElementType(), bucketEdges);
   auto openBucket = [&] {
     Val floor = select(steps == 1, least, limit + 1);
     Val span = width.retune(piled) - 1;

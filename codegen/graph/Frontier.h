@@ -83,7 +83,7 @@ protected:
   const Val vertices, edges;
 
 private:
-  const int64_t leastEdges;
+  Val bucketEdges;
 };
 
 } // namespace trigon

@@ -3,6 +3,7 @@
 #include "trigon/codegen/Passes.h"
 #include "trigon/codegen/lowering/RuntimeBuilder.h"
 #include "trigon/dialect/ir/BoundOps.h"
+#include "trigon/dialect/ir/DecisionOps.h"
 #include "trigon/runtime/Abi.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -50,6 +51,9 @@ private:
 
   Values lower(func::ReturnOp op);
   Values lower(DispatchOp op);
+  Values lower(ObserveOp op);
+  Values lower(ForcedOp op);
+  Values lower(SettingOp op);
   Values lower(CheckOp op);
   Values lower(AllocOp op);
   Values lower(AbsentOp op);
@@ -128,6 +132,27 @@ UnitLowering::Values UnitLowering::lower(DispatchOp op) {
   b.callOrBail("dispatch",
                {b.word(op.getSiteAttr().getInt()), op.getPreferred(), frame});
   return loadFrame(frame, argumentWords, op.getResultTypes());
+}
+
+UnitLowering::Values UnitLowering::lower(ObserveOp op) {
+  SmallVector<StringRef> lines{op.getDecision(), op.getReason()};
+  llvm::append_range(lines, op.getNames().getAsValueRange<StringAttr>());
+  Value features = b.stackSlots(b.getI64Type(), std::ssize(lines));
+  storeFrame(features, 0, op.getFeatures());
+  b.callOrBail("observe",
+               {b.text(llvm::join(lines, "\n")), op.getVariant(), features});
+  return {op.getVariant()};
+}
+
+UnitLowering::Values UnitLowering::lower(ForcedOp op) {
+  Value answer = b.call("forced", b.text(op.getFamily()), b.getI64Type());
+  return {arith::TruncIOp::create(b, op.getType(), answer)};
+}
+
+UnitLowering::Values UnitLowering::lower(SettingOp op) {
+  Value value =
+      b.call("setting", b.word(op.getNumberAttr().getInt()), b.getI64Type());
+  return {b.fromStorage(value, op.getType())};
 }
 
 UnitLowering::Values UnitLowering::lower(CheckOp op) {
@@ -234,13 +259,14 @@ void UnitLowering::run() {
   unit.walk([&](Operation *op) {
     TypeSwitch<Operation *>(op)
         .Case<scf::ForOp, scf::WhileOp>([&](auto loop) { poll(loop); })
-        .Case<func::ReturnOp, DispatchOp, CheckOp, AllocOp, AbsentOp, RetainOp,
-              ReleaseOp, ReadBackOp, AddressOp, memref::CastOp, memref::DimOp,
-              memref::LoadOp>([&](auto typed) {
-          b.moveTo(op);
-          op->replaceAllUsesWith(lower(typed));
-          op->erase();
-        });
+        .Case<func::ReturnOp, DispatchOp, ObserveOp, ForcedOp, SettingOp,
+              CheckOp, AllocOp, AbsentOp, RetainOp, ReleaseOp, ReadBackOp,
+              AddressOp, memref::CastOp, memref::DimOp, memref::LoadOp>(
+            [&](auto typed) {
+              b.moveTo(op);
+              op->replaceAllUsesWith(lower(typed));
+              op->erase();
+            });
   });
   unit.walk([&](ContextOp op) {
     op.replaceAllUsesWith(context);

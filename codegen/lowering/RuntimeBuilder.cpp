@@ -127,14 +127,16 @@ Value RuntimeBuilder::message(CheckOp check) {
                          place.getStartLine(), place.getStartColumn());
   text += check.getValues().empty() ? escapeBraces(check.getMessage())
                                     : check.getMessage().str();
-  text += '\0';
+  return this->text(text);
+}
 
+Value RuntimeBuilder::text(StringRef characters) {
+  std::string text = characters.str() + '\0';
   LLVM::GlobalOp &global = messages[text];
   if (!global) {
     OpBuilder detached(getContext());
     global = LLVM::GlobalOp::create(
-        detached, check.getLoc(),
-        LLVM::LLVMArrayType::get(getI8Type(), text.size()),
+        detached, getLoc(), LLVM::LLVMArrayType::get(getI8Type(), text.size()),
         /*isConstant=*/true, LLVM::Linkage::Private,
         "trigon.message." + std::to_string(messages.size()),
         getStringAttr(text));

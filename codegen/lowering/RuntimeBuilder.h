@@ -46,6 +46,8 @@ public:
   /// Calls a service that can fail, and leaves the unit if it does.
   void callOrBail(llvm::StringRef service, mlir::ValueRange operands = {});
 
+  /// The address of a C string.
+  mlir::Value text(llvm::StringRef characters);
   /// The address of "file:line:column: text", as the runtime formats it.
   mlir::Value message(CheckOp check);
   /// Builds `report` where it runs only if the check fails; returns whether so.

@@ -248,10 +248,11 @@ static Object emitRelax(const Call &call) {
   Emitter::Values outs = {ir.empty(state.shape, wide)};
   if (wantsParents)
     outs.push_back(ir.empty(state.shape, Element::I64));
-  auto op = ir.create<RelaxOp>(
-      ValueRange(outs).getTypes(),
-      combiner == Combiner::Min ? Direction::Smallest : Direction::Largest,
-      call[0].value, start, active, outs, RelaxScheduleAttr());
+  auto op = ir.create<RelaxOp>(ValueRange(outs).getTypes(),
+                               combiner == Combiner::Min ? Direction::Smallest
+                                                         : Direction::Largest,
+                               call[0].value, start, active, outs,
+                               RelaxScheduleAttr(), /*delta=*/Value());
   op.getMessage().push_back(message.release());
   Object values =
       convert(ir, {op.getResult(0), wide, state.shape}, state.element);

@@ -324,7 +324,7 @@ static Object emitSort(const Call &call) {
   Element element = output == SortOutput::Values ? keys.element : Element::I64;
   Value init = ir.empty(x.shape, element);
   auto sort = ir.create<SortOp>(init.getType(), output, keys.value, init,
-                                SortMethodAttr());
+                                SortMethodAttr(), /*digit_bits=*/Value());
   if (less)
     sort.getLess().push_back(less.release());
 

@@ -17,6 +17,10 @@ trigon_tablegen(BoundOps.td
   BoundOps.h.inc -gen-op-decls
   BoundOps.cpp.inc -gen-op-defs)
 
+trigon_tablegen(DecisionOps.td
+  DecisionOps.h.inc -gen-op-decls
+  DecisionOps.cpp.inc -gen-op-defs)
+
 foreach(name Forest Graph)
   trigon_tablegen(${name}Enums.td
     ${name}Enums.h.inc -gen-enum-decls
@@ -33,6 +37,7 @@ trigon_library(TrigonDialect
   BoundOps.cpp
   Bufferization.cpp
   Canonicalization.cpp
+  DecisionOps.cpp
   ExecutionOps.cpp
   ForestOps.cpp
   GraphOps.cpp

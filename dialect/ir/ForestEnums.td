@@ -20,7 +20,8 @@ def Trigon_ForestProperty : I32EnumAttr<"ForestProperty", "a number of a forest"
     I32EnumAttrCase<"Rounds", 2, "rounds">,
     I32EnumAttrCase<"Outputs", 3, "outputs">,
     I32EnumAttrCase<"Sums", 4, "sums">,
-    I32EnumAttrCase<"Kind", 5, "kind">]> {
+    I32EnumAttrCase<"Kind", 5, "kind">,
+    I32EnumAttrCase<"Depth", 6, "depth">]> {
   let cppNamespace = "::trigon";
 }
 

@@ -34,7 +34,8 @@ def Trigon_DescribeOp : Trigon_Op<"describe", [NoMemoryEffect]> {
   let summary = "What a forest knows of itself";
   let description = [{
     `outputs` and `sums` count a row's results after the link and before it.
-    `kind` is the number of the simplest kind of kernel that can run it.
+    `kind` is the number of the simplest kind of kernel that can run it, and
+    `depth` the steps that a row is expected to take in a tree.
   }];
   let arguments = (ins Trigon_ForestProperty:$property,
                        Trigon_PlainForest:$forest);
@@ -46,10 +47,12 @@ def Trigon_AdviseOp : Trigon_Op<"advise", [NoMemoryEffect]> {
   let summary = "The strategy that the target's model finds the fastest";
   let description = [{
     It counts from the target's first strategy, and changes only the speed. A
-    GPU measures its rates when it is first asked.
+    GPU measures its rates when it is first asked. The strategy `wanted` is
+    given if it can take the forest, however slow it is.
   }];
   let arguments = (ins Trigon_PlainForest:$forest, Index:$rows,
-                       TypeAttrOf<AnyTypeOf<[F32, F64]>>:$element);
+                       TypeAttrOf<AnyTypeOf<[F32, F64]>>:$element,
+                       OptionalAttr<I64Attr>:$wanted);
   let results = (outs Index:$strategy);
   let assemblyFormat = [{
     $forest `for` $rows `of` $element attr-dict `:` qualified(type($forest))

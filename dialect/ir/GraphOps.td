@@ -58,14 +58,14 @@ def Trigon_ViewOp : Trigon_Op<"view", [NoMemoryEffect,
 def Trigon_ArrangeOp : Trigon_Op<"arrange", [NoMemoryEffect]> {
   let summary = "A graph in a layout, which it builds once and keeps";
   let description = [{
-    Without a `shard_size`, that is chosen from the graph and the device.
+    A `shard_size` is at most 4,096. If it is absent or zero, it is chosen from
+    the graph and the device.
   }];
-  let arguments = (ins Trigon_PlainGraph:$graph,
-      OptionalAttr<ConfinedAttr<I64Attr, [IntPositive, IntMaxValue<4096>]>>:
-          $shard_size);
+  let arguments = (ins Trigon_PlainGraph:$graph, Optional<Index>:$shard_size);
   let results = (outs Trigon_GraphType:$arranged);
   let assemblyFormat = [{
-    $graph attr-dict `:` qualified(type($graph)) `->` qualified(type($arranged))
+    $graph (`shard_size` $shard_size^)? attr-dict `:` qualified(type($graph))
+    `->` qualified(type($arranged))
   }];
   let hasVerifier = 1;
 }
@@ -154,14 +154,18 @@ def Trigon_RelaxOp : Trigon_ArrayOp<"relax",
     better than its value. `levels` also needs one that depends on nothing else,
     and equal active values; `union_find` the identity, a symmetric graph and no
     mask. With a schedule the graph has a layout, and there are no parents.
+
+    The width of a bucket steers itself. `delta`, unless zero, is the least
+    number of edges that it aims to give each bucket.
   }];
   let arguments = (ins Trigon_Direction:$direction, Trigon_GraphType:$graph,
       Trigon_Array:$state, Optional<Trigon_Array>:$active,
       Variadic<Trigon_Array>:$outs,
-      OptionalAttr<Trigon_RelaxSchedule>:$schedule);
+      OptionalAttr<Trigon_RelaxSchedule>:$schedule, Optional<Index>:$delta);
   let regions = (region SizedRegion<1>:$message);
   let assemblyFormat = [{
-    $direction (`by` $schedule^)? $graph `:` qualified(type($graph))
+    $direction (`by` $schedule^)? (`delta` $delta^)?
+    $graph `:` qualified(type($graph))
     `ins` `(` $state `:` type($state) `)`
     (`active` `(` $active^ `:` type($active) `)`)?
   }] # outsFormat # "$message attr-dict";

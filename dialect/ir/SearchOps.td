@@ -123,24 +123,26 @@ def Trigon_SweepOp : Trigon_ArrayOp<"sweep", [AttrSizedOperandSegments,
     A selection may have `segments`, as `trigon.topk` does. Then `columns` is
     the length of the flat input, and `score` takes a position in that. `using`
     pins its method, `stream` by default, and `without` turns off parts of
-    `radix` on a GPU. Neither changes the result.
+    `radix` on a GPU. `digits` is as for `trigon.sort`. None of these changes the
+    result.
   }];
   let arguments = (ins Trigon_Consumer:$consumer, Variadic<Index>:$rows,
                        Index:$columns, Optional<Trigon_Array>:$starts,
                        Variadic<Trigon_Array>:$outs,
                        Optional<Trigon_Array>:$segments,
                        OptionalAttr<Trigon_SelectMethod>:$method,
-                       OptionalAttr<Trigon_Technique>:$without);
+                       OptionalAttr<Trigon_Technique>:$without,
+                       Optional<Index>:$digit_bits);
   let regions = (region SizedRegion<1>:$score);
   let builders = [OpBuilder<(ins "::mlir::TypeRange":$results,
       "Consumer":$consumer, "::mlir::ValueRange":$rows, "::mlir::Value":$columns,
       "::mlir::Value":$starts, "::mlir::ValueRange":$outs), [{
     build($_builder, $_state, results, consumer, rows, columns, starts, outs,
-          {}, {}, {});
+          {}, {}, {}, {});
   }]>];
   let assemblyFormat = [{
     $consumer `[` $rows `]` `by` $columns
-    (`using` $method^)? (`without` $without^)?
+    (`using` $method^)? (`without` $without^)? (`digits` $digit_bits^)?
     (`segments` `(` $segments^ `:` type($segments) `)`)?
     (`starts` `(` $starts^ `:` type($starts) `)`)?
   }] # outsFormat # "$score attr-dict";
@@ -159,7 +161,8 @@ def Trigon_SearchOp : Trigon_ArrayOp<"search", [AttrSizedOperandSegments,
     is a bound, the kernel drops the pairs that it rules out and scores the
     rest exactly, so the result keeps its bits. A bound needs a threshold:
     the consumer selects by the distance itself, or no pair farther than
-    `limit` is kept, or there is a `trigon.window`.
+    `limit` is kept, or there is a `trigon.window`. `tile`, unless zero, is the
+    most queries that a CPU's tile kernel takes at once.
 
     `bounds` holds that window, and the other ops that let the kernel skip
     pairs, one of each kind at most. They stack, and none changes the result.
@@ -185,7 +188,7 @@ def Trigon_SearchOp : Trigon_ArrayOp<"search", [AttrSizedOperandSegments,
                        Optional<AnyFloat>:$limit,
                        Optional<Trigon_Array>:$starts,
                        Variadic<Trigon_Array>:$outs, UnitAttr:$is_unsigned,
-                       UnitAttr:$triangle);
+                       UnitAttr:$triangle, Optional<Index>:$tile);
   let regions = (region MaxSizedRegion<1>:$formula, SizedRegion<1>:$score,
                         MaxSizedRegion<1>:$bounds);
   let hasRegionVerifier = 1;
@@ -194,7 +197,7 @@ def Trigon_SearchOp : Trigon_ArrayOp<"search", [AttrSizedOperandSegments,
     `[` $rows `]` `by` $columns
     `ins` `(` $queries `,` $points `:` type($queries) `,` type($points) `)`
     (`using` `(` $packed^ `:` qualified(type($packed)) `)`)?
-    (`limit` `(` $limit^ `:` type($limit) `)`)?
+    (`tile` $tile^)? (`limit` `(` $limit^ `:` type($limit) `)`)?
     (`starts` `(` $starts^ `:` type($starts) `)`)?
   }] # outsFormat # [{
     (`formula` $formula^)? `score` $score (`bounds` $bounds^)? attr-dict

@@ -27,6 +27,9 @@ def Trigon_SortOp : Trigon_ArrayOp<"sort", [RecursiveMemoryEffects]> {
     up to the method. If it is no strict weak order, the result is some
     permutation of the row.
 
+    `digits`, unless zero, is the bits of the digit by which a CPU deals a long
+    row to its threads, from 8 to 16.
+
     `using` pins the method, which changes only the speed. `radix` takes no
     `less`. `merge` is the CPU's default, and `warpsort` the GPU's.
 
@@ -44,10 +47,12 @@ def Trigon_SortOp : Trigon_ArrayOp<"sort", [RecursiveMemoryEffects]> {
   }];
   let arguments = (ins Trigon_SortOutput:$output, Trigon_Array:$input,
                        Trigon_Array:$outs,
-                       OptionalAttr<Trigon_SortMethod>:$method);
+                       OptionalAttr<Trigon_SortMethod>:$method,
+                       Optional<Index>:$digit_bits);
   let regions = (region MaxSizedRegion<1>:$less);
   let assemblyFormat = [{
-    $output (`using` $method^)? `ins` `(` $input `:` type($input) `)`
+    $output (`using` $method^)? (`digits` $digit_bits^)?
+    `ins` `(` $input `:` type($input) `)`
   }] # outsFormat # "(`less` $less^)? attr-dict";
 }
 

@@ -37,6 +37,7 @@ def Trigon_Dialect : Dialect {
                    ::mlir::Type &type);
     static ::mlir::LogicalResult printBoundType(::mlir::Type type,
                                                 ::mlir::AsmPrinter &printer);
+    void registerDecisions();
     void registerForests();
     static ::mlir::OptionalParseResult
     parseForestType(::mlir::AsmParser &parser, ::mlir::Type &type);

@@ -60,6 +60,7 @@ void TrigonDialect::initialize() {
   registerBounds();
   registerForests();
   registerGraphs();
+  registerDecisions();
   addInterfaces<TrigonBytecode, TrigonInliner>();
 }
 

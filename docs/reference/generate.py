@@ -20,6 +20,7 @@ PAGES = {
         "Ops of graphs and forests",
         ["dialect/ir/GraphOps.td", "dialect/ir/ForestOps.td"],
     ),
+    "decisions": ("Ops of decisions", ["dialect/ir/DecisionOps.td"]),
     "passes": ("Passes", ["passes/Passes.td", "codegen/Passes.td", "embed/Passes.td"]),
     "transform": ("Transform ops", ["embed/TransformOps.td"]),
 }

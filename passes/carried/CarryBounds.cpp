@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "trigon/passes/carried/Movement.h"
+#include "trigon/passes/decision/Decision.h"
 #include "trigon/passes/fusion/Fusion.h"
 
 #include "mlir/Transforms/RegionUtils.h"
@@ -124,6 +125,8 @@ struct Carrier {
   const Strategy &strategy;
   Motion motion;
   bool forGpu;
+  /// Searches that share their state gain only if they all keep it.
+  DistinctAttr group;
 };
 } // namespace
 
@@ -221,8 +224,12 @@ Values Carrier::buildTurn(ArrayBuilder &b, ChoiceOp site,
 Values Carrier::addVariant(ChoiceOp site, ValueRange state) const {
   ArrayBuilder b(site);
   SmallVector<Attribute> names(site.getNames().getValue());
-  Value pays = strategy.canPay({b, getModels(site), forGpu}, motion);
-  Value preferred = select({b, pays}, names.size(), {b, site.getPreferred()});
+  auto pays = [&](ArrayBuilder &there) {
+    return strategy.canPay({there, getModels(site), forGpu}, motion);
+  };
+  Value preferred =
+      widenDecision(site, motion.queries ? "_of_moving" : "_to_moving",
+                    kVariantName, group, pays);
   names.push_back(b.getStringAttr(kVariantName));
   SmallVector<Type> types(site.getResultTypes());
   llvm::append_range(types, state.getTypes());
@@ -322,7 +329,8 @@ static void carryBounds(ChoiceOp site, llvm::SetVector<Operation *> &pending,
   }
   pending.set_subtract(sites);
 
-  Carrier carrier{*strategy, motion, forGpu};
+  Carrier carrier{*strategy, motion, forGpu,
+                  DistinctAttr::create(UnitAttr::get(site.getContext()))};
   carryState(first, sites, carrier.getStateTypes(site),
              [&](Operation *each, ValueRange state) {
                return carrier.addVariant(cast<ChoiceOp>(each), state);

@@ -151,7 +151,8 @@ static Value sortAlongCurve(ArrayBuilder &b, SearchOp search) {
   });
   Value order = b.empty({m}, b.getI64Type());
   return SortOp::create(b, order.getType(), SortOutput::Indices, keys, order,
-                        SortMethodAttr::get(b.getContext(), SortMethod::Radix))
+                        SortMethodAttr::get(b.getContext(), SortMethod::Radix),
+                        /*digit_bits=*/{})
       .getResult(0);
 }
 

@@ -97,9 +97,9 @@ void trigon::expandParents(RelaxOp whole) {
   ArrayBuilder b(whole);
   Type i32 = b.getI32Type();
   Value state = whole.getState(), init = whole.getOuts().front();
-  auto relax =
-      RelaxOp::create(b, init.getType(), whole.getDirection(), whole.getGraph(),
-                      state, whole.getActive(), init, RelaxScheduleAttr());
+  auto relax = RelaxOp::create(b, init.getType(), whole.getDirection(),
+                               whole.getGraph(), state, whole.getActive(), init,
+                               RelaxScheduleAttr(), /*delta=*/{});
   relax.getMessage().takeBody(whole.getMessage());
   Value values = relax.getResult(0);
   Scalar none(b, b.constant(b.getI32IntegerAttr(INT32_MAX)));
@@ -114,7 +114,8 @@ void trigon::expandParents(RelaxOp whole) {
   init = blankLike(b, relax, i32);
   auto search = RelaxOp::create(
       b, init.getType(), Direction::Smallest, relax.getGraph(), start, roots,
-      init, RelaxScheduleAttr::get(b.getContext(), RelaxSchedule::Buckets));
+      init, RelaxScheduleAttr::get(b.getContext(), RelaxSchedule::Buckets),
+      /*delta=*/{});
   Type index = b.getIndexType();
   buildRegion(
       b, search.getMessage(), {i32, relax.getWeight().getType(), index, index},

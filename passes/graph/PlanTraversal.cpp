@@ -1,7 +1,9 @@
 //===- PlanTraversal.cpp - Layouts and schedules for vertex programs ------===//
 
+#include "trigon/passes/decision/Decision.h"
 #include "trigon/passes/graph/Traversal.h"
 #include "trigon/passes/search/Stages.h"
+#include "trigon/passes/search/Table.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -16,22 +18,24 @@ static bool readsWeights(Operation *op) {
       .Case([](TabulateOp table) { return table.getGivesWeights(); });
 }
 
-void trigon::arrange(Operation *op, GraphLayout layout, int64_t shardSize) {
+void trigon::arrange(Operation *op, GraphLayout layout, Value shardSize) {
   ArrayBuilder b(op);
   Value graph = op->getOperand(0);
   Type weights = readsWeights(op)
                      ? cast<DigraphType>(graph.getType()).getWeights()
                      : b.getNoneType();
-  op->setOperand(0, ArrangeOp::create(
-                        b, DigraphType::get(b.getContext(), weights, layout),
-                        graph,
-                        shardSize ? b.getI64IntegerAttr(shardSize) : nullptr));
+  op->setOperand(
+      0, ArrangeOp::create(b, DigraphType::get(b.getContext(), weights, layout),
+                           graph, shardSize));
 }
 
 static Values runBy(ArrayBuilder &b, RelaxOp relax, RelaxSchedule schedule,
-                    GraphLayout layout, int64_t shardSize = 0) {
+                    GraphLayout layout, Value shardSize = {},
+                    Value delta = {}) {
   auto copy = cast<RelaxOp>(b.clone(*relax));
   copy.setSchedule(schedule);
+  if (delta && schedule == RelaxSchedule::Buckets)
+    copy.getDeltaMutable().assign(delta);
   arrange(copy, layout, shardSize);
   return copy.getResults();
 }
@@ -68,7 +72,7 @@ static SmallVector<RelaxSchedule> findSchedules(RelaxOp relax,
   return schedules;
 }
 
-static Values buildFrontier(ArrayBuilder &b, RelaxOp relax) {
+static Values buildFrontier(ArrayBuilder &b, RelaxOp relax, Value delta) {
   Proof proof(relax);
   SmallVector<RelaxSchedule> schedules = findSchedules(relax, proof);
   if (schedules.size() == 1)
@@ -92,9 +96,65 @@ static Values buildFrontier(ArrayBuilder &b, RelaxOp relax) {
     return runBy(b, relax, schedule,
                  schedule == RelaxSchedule::UnionFind ? GraphLayout::Links
                  : schedule == RelaxSchedule::Levels  ? GraphLayout::Both
-                                                      : GraphLayout::Out);
+                                                      : GraphLayout::Out,
+                 {}, delta);
   };
   return buildChoice(b, "_schedule", names, preferred, build).getResults();
+}
+
+/// The greatest of some vertices' degrees, over their mean.
+static void addSkew(ArrayBuilder &b, DecisionBuilder &decision, Value graph,
+                    Scalar vertices) {
+  Type f64 = b.getF64Type();
+  decision.addSampled({"skew"}, {64, 512, 4096}, [&](Scalar wanted) -> Values {
+    Value init = blank(b, {vertices}, b.getI64Type());
+    auto table = TabulateOp::create(b, init.getType(), /*gives_weights=*/false,
+                                    graph, init);
+    arrange(table, GraphLayout::Out);
+    Table degrees(b, table.getResult(0));
+    Scalar count = min(asIndex(b, wanted), vertices);
+    Scalar stride = vertices / max(count, 1);
+    auto sampled = [&](Scalar number) {
+      return degrees(number * stride).to(f64);
+    };
+    return {tabulate(b, 1, f64, [&](Scalar) {
+      Scalar most = max(foldAlong(b, Combiner::Max, count, sampled), 0);
+      return most * count.to(f64) /
+             max(foldAlong(b, Combiner::Sum, count, sampled), 1);
+    })(0)};
+  });
+}
+
+namespace {
+struct GraphAdvice {
+  Value variant, delta, shardSize;
+};
+} // namespace
+
+/// The cost model takes the first variant.
+static GraphAdvice decide(ArrayBuilder &b, Operation *op,
+                          ArrayRef<StringRef> names) {
+  std::vector<std::string> bucketed;
+  if (readsWeights(op))
+    bucketed = {"frontier"};
+  Parameter parameters[] = {
+      {"delta", {0, 1 << 8, 1 << 11, 1 << 14, 1 << 17}, bucketed},
+      {"shard_size", {0, 128, 256, 512, 1024}, {"shards", "windows"}}};
+  StringRef name = !isa<RelaxOp>(op)  ? "aggregate"
+                   : bucketed.empty() ? "spread"
+                                      : "relax";
+  DecisionBuilder decision(b, name, "graph", names, parameters);
+
+  Value graph = op->getOperand(0);
+  Scalar vertices(b, PropertyOp::create(b, GraphProperty::Vertices, graph));
+  Scalar edges(b, PropertyOp::create(b, GraphProperty::Edges, graph));
+  Type f64 = b.getF64Type();
+  decision.addSizes({{"vertices", vertices},
+                     {"edges", edges},
+                     {"degree", edges.to(f64) / max(vertices.to(f64), 1)}});
+  addSkew(b, decision, graph, vertices);
+  Values values = decision.build([&]() -> Values { return {b.index(0)}; });
+  return {values[0], values[1], values[2]};
 }
 
 namespace trigon {
@@ -110,7 +170,8 @@ struct PlanTraversal : trigon::impl::PlanTraversalPassBase<PlanTraversal> {
 
 private:
   void useCsr(AggregateOp op) const;
-  Values buildVariant(ArrayBuilder &b, Operation *op, StringRef name) const;
+  Values buildVariant(ArrayBuilder &b, Operation *op, StringRef name,
+                      const GraphAdvice &advice) const;
   void offerVariants(Operation *op) const;
 };
 } // namespace
@@ -124,24 +185,25 @@ void PlanTraversal::useCsr(AggregateOp op) const {
 }
 
 Values PlanTraversal::buildVariant(ArrayBuilder &b, Operation *op,
-                                   StringRef name) const {
+                                   StringRef name,
+                                   const GraphAdvice &advice) const {
   std::optional<GraphLayout> shards = symbolizeGraphLayout(name);
+  Value size = shardSize ? b.index(shardSize) : advice.shardSize;
   if (auto relax = dyn_cast<RelaxOp>(op)) {
     if (shards)
-      return runBy(b, relax, RelaxSchedule::Rounds, *shards, shardSize);
+      return runBy(b, relax, RelaxSchedule::Rounds, *shards, size);
     if (name == "frontier")
-      return buildFrontier(b, relax);
+      return buildFrontier(b, relax, advice.delta);
     return {expandRounds(b, relax, [&](AggregateOp round) { useCsr(round); })};
   }
   auto copy = cast<AggregateOp>(b.clone(*op));
   if (shards)
-    arrange(copy, *shards, shardSize);
+    arrange(copy, *shards, size);
   else
     useCsr(copy);
   return copy.getResults();
 }
 
-/// The first variant is preferred.
 void PlanTraversal::offerVariants(Operation *op) const {
   ArrayBuilder b(op);
   auto relax = dyn_cast<RelaxOp>(op);
@@ -163,9 +225,11 @@ void PlanTraversal::offerVariants(Operation *op) const {
   if (!readsWeights(op))
     remarkPassed(op, "Weights", "the weights are not read");
 
-  ChoiceOp choice = buildChoice(b, "graph", names, b.index(0), [&](size_t i) {
-    return buildVariant(b, op, names[i]);
-  });
+  GraphAdvice advice = decide(b, op, names);
+  ChoiceOp choice =
+      buildChoice(b, "graph", names, advice.variant, [&](size_t i) {
+        return buildVariant(b, op, names[i], advice);
+      });
   if (!declined.empty())
     choice.setDeclinedAttr(declined.getDictionary(b.getContext()));
   op->replaceAllUsesWith(choice);

@@ -9,8 +9,10 @@
 namespace trigon {
 
 /// Gives `op`, an aggregate, a relaxation or a table, its graph in `layout`,
-/// with weights only if it reads them. A `shardSize` of zero is left open.
-void arrange(mlir::Operation *op, GraphLayout layout, int64_t shardSize = 0);
+/// with weights only if it reads them. A `shardSize` that is null or zero is
+/// left open.
+void arrange(mlir::Operation *op, GraphLayout layout,
+             mlir::Value shardSize = {});
 
 /// Replaces `relax`, which gives parents, by one that does not and by what
 /// finds them.

@@ -1,6 +1,7 @@
 //===- Slice.cpp - The work that can be done ahead ------------------------===//
 
 #include "trigon/passes/preparation/Slice.h"
+#include "trigon/dialect/ir/DecisionOps.h"
 #include "trigon/passes/Scalar.h"
 
 #include "mlir/IR/Iterators.h"
@@ -65,7 +66,8 @@ static Value buildFirstTurn(ArrayBuilder &b, Region &region) {
 /// Whether `op` is worth moving for its own sake: it holds a kernel or a loop.
 static bool isWork(Operation *op) {
   auto visit = [](Operation *part) {
-    bool isFree = isa<AbsentOp, CheckOp, ChoiceOp, HintOp, YieldOp>(part) ||
+    bool isFree = isa<AbsentOp, CheckOp, ChoiceOp, ForcedOp, HintOp, ObserveOp,
+                      SettingOp, YieldOp>(part) ||
                   !isa<TrigonDialect>(part->getDialect());
     return WalkResult(success(isFree && !isa<scf::ForOp, scf::WhileOp>(part)));
   };

@@ -138,7 +138,7 @@ static Values sortRows(Reader &reader, Value keys, Direction direction) {
   auto sort = [&](SortOutput output, Type element) -> Value {
     Value init = host.empty(host.extents(keys), element);
     return SortOp::create(host, init.getType(), output, keys, init,
-                          SortMethodAttr())
+                          SortMethodAttr(), /*digit_bits=*/{})
         .getResult(0);
   };
   ++reader.attempt.selections;

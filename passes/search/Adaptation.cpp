@@ -80,12 +80,16 @@ Value trigon::countLandmarks(const SearchSite &site) {
   CostModel costs(site);
   const Sizes &sizes = costs.sizes;
   Scalar fixed = asIndex(b, kFixedCount * sqrt(sizes.points));
+  Scalar given(b, site.advice.landmarks ? site.advice.landmarks : b.index(0));
+  Scalar isGiven = given > 0;
+  fixed =
+      select(isGiven, asIndex(b, countAtLevel(given - 1, sizes.points)), fixed);
   // An inner product has no edge bound for the sample to run.
   if (bitEnumContainsAny(site.without, Refinement::Adaptation) ||
       search.getMetric() == Metric::Dot || hasThresholdPerPair(search))
     return fixed;
 
-  Scalar isLarge = sizes.points >= kLeastPoints;
+  Scalar isLarge = (sizes.points >= kLeastPoints) & !isGiven;
   isLarge = isLarge & (sizes.queries * sizes.points >= kLeastPairs);
   Scalar width = Table(b, BoundRows::get(search).points).extent(1);
   width = width.to(b.getF64Type());

@@ -82,7 +82,8 @@ static Sorting buildSorting(const SearchSite &site, Space space, Value rows,
   Value init = b.empty(count, i64);
   auto order =
       SortOp::create(b, init.getType(), SortOutput::Indices, keys, init,
-                     SortMethodAttr::get(b.getContext(), SortMethod::Radix));
+                     SortMethodAttr::get(b.getContext(), SortMethod::Radix),
+                     /*digit_bits=*/{});
 
   Value shifted = b.map(b.empty(count, i64), [&](ValueRange at) -> Value {
     return read(1, at) + 1;

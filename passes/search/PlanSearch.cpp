@@ -1,6 +1,8 @@
 //===- PlanSearch.cpp - Offers each search in its sound variants ----------===//
 
+#include "trigon/dialect/ir/DecisionOps.h"
 #include "trigon/passes/search/Analysis.h"
+#include "trigon/passes/search/SearchRule.h"
 #include "trigon/passes/search/Stages.h"
 
 #include "mlir/Transforms/RegionUtils.h"
@@ -9,7 +11,8 @@ using namespace mlir;
 using namespace trigon;
 
 static bool isUnplanned(SearchOp search) {
-  return !search.getPacked() && !search->getParentOfType<ChoiceOp>();
+  return !search.getPacked() && !search->getParentOfType<ChoiceOp>() &&
+         !search->getParentOfType<FeaturesOp>();
 }
 
 //===----------------------------------------------------------------------===//
@@ -108,7 +111,7 @@ ChoiceOp trigon::offerVariants(const OpGroup &group, bool forGpu,
     names.push_back(info.name);
   }
 
-  site.advice = buildSearchRule(site, variants);
+  site.advice = decideSearch(site, variants, names);
   ChoiceOp choice = splitSite(site, group, "search", names, site.advice.variant,
                               [&](const SearchSite &copy, size_t number) {
                                 offered[number]->prepare(copy);

@@ -18,12 +18,15 @@ enum class SearchVariant : uint8_t {
   Tree
 };
 
-/// What the rule decides at run time, each as an `index`.
+/// What is decided at run time, each as an `index`.
 struct Advice {
   /// The position of the variant that is expected to be fastest.
   mlir::Value variant;
   /// For `projected`: its coordinates, and 1 if landmarks are to run on them.
   mlir::Value width, groupsProxies;
+  /// The landmarks, in halves of the root of the number of points, and the most
+  /// queries of a tile. Zero leaves each to its stage.
+  mlir::Value landmarks = {}, tile = {};
 };
 
 /// One search, or the count and the fill of one `within`, and the place before
@@ -62,10 +65,6 @@ std::string explainNoProduct(SearchOp search);
 ChoiceOp offerVariants(const OpGroup &group, bool forGpu,
                        Refinement without = Refinement::None,
                        llvm::ArrayRef<std::string> wanted = {});
-
-/// Picks among `offered`, from the sizes and, if those are large, a sample.
-Advice buildSearchRule(const SearchSite &site,
-                       llvm::ArrayRef<SearchVariant> offered);
 
 } // namespace trigon
 

@@ -1,4 +1,4 @@
-//===- SearchRule.cpp - Which variant of a search runs unless forced ------===//
+//===- SearchRule.cpp - The cost model of a search ------------------------===//
 //
 // Sizes settle a small search. A large one is first screened on a sample, and
 // only if that shows a decaying spectrum are projections tried on it. Each step
@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "trigon/passes/search/SearchRule.h"
 #include "trigon/passes/search/Stages.h"
 #include "trigon/passes/search/Survey.h"
 
@@ -41,7 +42,7 @@ public:
   Rule(const SearchSite &site, ArrayRef<SearchVariant> offered)
       : site(site), b(site.b), offered(offered), costs(site) {}
 
-  Advice build();
+  Advice build() const;
 
 private:
   bool offers(SearchVariant variant) const {
@@ -51,7 +52,6 @@ private:
     return llvm::find(offered, variant) - offered.begin();
   }
 
-  Scalar admitsTree() const;
   Advice adviseBySizes() const;
   Scalar deservesSurvey(const Advice &bySizes) const;
   Advice adviseBySurvey(const Advice &bySizes) const;
@@ -83,10 +83,9 @@ ChoiceOp Rule::refine(StringRef family, ArrayRef<StringRef> names,
       });
 }
 
-/// A tree numbers its points in 32 bits.
-Scalar Rule::admitsTree() const {
-  Scalar fits = costs.sizes.points < 0x1p31;
-  return fits & (costs.sizes.results <= kTreeResults);
+Scalar trigon::admitsTree(const Sizes &sizes) {
+  Scalar fits = sizes.points < 0x1p31;
+  return fits & (sizes.results <= kTreeResults);
 }
 
 Advice Rule::adviseBySizes() const {
@@ -108,12 +107,16 @@ Advice Rule::adviseBySizes() const {
     Scalar growth = excess.apply<arith::ShLIOp>(one, Value(excess * 3));
     Scalar fills = n >= sqrt(growth.to(n.getType())) * kTreePoints;
     fills = fills & (m >= n / kTreePointsPerQuery + kTreeQueries);
-    prefer(Tree, fills & admitsTree());
+    prefer(Tree, fills & admitsTree(costs.sizes));
   }
 
-  Scalar width = asIndex(b, d) / kCoordinatesPerProxy;
+  return {preferred, getUsualWidth(b, costs.sizes), b.index(0)};
+}
+
+Scalar trigon::getUsualWidth(ArrayBuilder &b, const Sizes &sizes) {
+  Scalar width = asIndex(b, sizes.dimensions) / kCoordinatesPerProxy;
   width = (width + kLeastWidth - 1) / kLeastWidth * kLeastWidth;
-  return {preferred, min(max(width, kLeastWidth), kMostWidth), b.index(0)};
+  return min(max(width, kLeastWidth), kMostWidth);
 }
 
 Scalar Rule::deservesSurvey(const Advice &bySizes) const {
@@ -140,7 +143,7 @@ Advice Rule::adviseBySurvey(const Advice &bySizes) const {
       continue;
     Scalar time = costs.estimate(variant, rates);
     if (variant == Tree)
-      time = select(admitsTree(), time, HUGE_VAL);
+      time = select(admitsTree(costs.sizes), time, HUGE_VAL);
     Scalar isIncumbent = incumbent == position;
     time = select(isIncumbent, time * kDoubt, time);
     preferred = select(time < least, position, preferred);
@@ -180,14 +183,19 @@ Advice Rule::considerProjections(const Survey &survey, const Rates &rates,
           getWidth(best / 2), best % 2};
 }
 
-Advice Rule::build() {
-  Advice bySizes = adviseBySizes();
+bool trigon::canBeSurveyed(const SearchSite &site,
+                           ArrayRef<SearchVariant> offered) {
   // One variant beside `plain` leaves nothing to find out.
-  if (offered.size() <= 2 && !offers(Projected))
-    return bySizes;
+  if (offered.size() <= 2 && !llvm::is_contained(offered, Projected))
+    return false;
   // A threshold that differs from pair to pair is not one that a rank predicts.
   SearchOp search = site.front();
-  if (!explainNoBound(search).empty() || hasThresholdPerPair(search))
+  return explainNoBound(search).empty() && !hasThresholdPerPair(search);
+}
+
+Advice Rule::build() const {
+  Advice bySizes = adviseBySizes();
+  if (!canBeSurveyed(site, offered))
     return bySizes;
   ChoiceOp choice =
       refine("_rule", {"sizes", "survey"}, deservesSurvey(bySizes), bySizes,

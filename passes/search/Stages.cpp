@@ -52,7 +52,8 @@ SearchOp trigon::buildInnerSearch(ArrayBuilder &b, Consumer consumer,
   Value rows = b.extent(outs.front(), 0), columns = b.extent(points, 0);
   auto search = SearchOp::create(b, outs.getTypes(), consumer, metric, rows,
                                  columns, queries, points, /*packed=*/{},
-                                 /*limit=*/{}, /*starts=*/{}, outs, isUnsigned);
+                                 /*limit=*/{}, /*starts=*/{}, outs, isUnsigned,
+                                 /*triangle=*/false, /*tile=*/{});
   search->setDiscardableAttr(kUncountedAttrName, b.getUnitAttr());
   OpBuilder::InsertionGuard guard(b);
   Block *body = b.createBlock(&search.getScore(), {},

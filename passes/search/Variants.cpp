@@ -43,11 +43,18 @@ std::string trigon::explainNoProduct(SearchOp search) {
 
 static std::string neverDeclined(const SearchSite &) { return ""; }
 
+static void setTile(const SearchSite &site) {
+  if (site.advice.tile)
+    for (SearchOp search : site.searches)
+      search.getTileMutable().assign(site.advice.tile);
+}
+
 static void prepareDense(const SearchSite &site) {
   SearchOp search = site.front();
   bool isBounded =
       explainNoProduct(search).empty() && isProductMetric(search.getMetric());
   addProduct(site, isBounded ? Encoding::Float : Encoding::Exact);
+  setTile(site);
 }
 
 static std::string declineQuantized(const SearchSite &site) {
@@ -59,6 +66,7 @@ static void prepareQuantized(const SearchSite &site) {
   if (site.front().getMetric() == Metric::Haversine)
     addSphereProxies(site);
   addProduct(site, Encoding::Int8);
+  setTile(site);
 }
 
 static std::string declineLandmarks(const SearchSite &site) {

@@ -9,7 +9,9 @@ from ._errors import CompileError, Error, VariantError
 from ._forest import Forest
 from ._function import Function
 from ._graph import Graph
+from ._profile import Profile
 from ._program import Program, compile
+from ._tune import tune
 
 __version__: str = _native.library.trigon_version().decode()
 
@@ -19,8 +21,10 @@ __all__ = [
     "Forest",
     "Function",
     "Graph",
+    "Profile",
     "Program",
     "VariantError",
     "cluster",
     "compile",
+    "tune",
 ]

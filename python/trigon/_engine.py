@@ -22,12 +22,12 @@ class Engine:
 
     def __init__(self, handle: int, threads: int, force: Mapping[str, str]) -> None:
         self.handle = handle
-        self._threads = threads
-        self._force = [(str(key).encode(), str(name).encode()) for key, name in force.items()]
+        self.threads = threads
+        self.force = [(str(key).encode(), str(name).encode()) for key, name in force.items()]
         self._idle: list[int] = []
         # At exit a daemon thread may still be inside a call.
         weakref.finalize(self, self._destroy, handle, self._idle).atexit = False
-        for family, variant in self._force:
+        for family, variant in self.force:
             if library.trigon_program_check_variant(handle, family, variant):
                 raise VariantError(_native.last_error())
 
@@ -43,8 +43,8 @@ class Engine:
         try:
             context = self._idle.pop()
         except IndexError:
-            context = library.trigon_context_create(self._threads)
-            for family, variant in self._force:
+            context = library.trigon_context_create(self.threads)
+            for family, variant in self.force:
                 library.trigon_context_force(context, family, variant)
         try:
             yield context

@@ -108,7 +108,9 @@ class Function:
                     default=parameter.default_value,
                 )
                 for parameter in parameters
-            ]
+            ],
+            # A profile gives a default to a tunable parameter, wherever that stands.
+            __validate_parameters__=False,
         )
 
     def __repr__(self) -> str:

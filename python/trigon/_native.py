@@ -100,6 +100,36 @@ class SweepOptions(ctypes.Structure):
     )
 
 
+class TuneInput(ctypes.Structure):
+    _fields_ = (("types", c_char_p), ("arguments", POINTER(Value)))
+
+
+class Tunable(ctypes.Structure):
+    _fields_ = (("name", c_char_p), ("values", POINTER(c_int64)), ("count", c_int64))
+
+
+Accuracy = ctypes.CFUNCTYPE(c_int, c_void_p, c_int64, POINTER(Value), POINTER(ctypes.c_double))
+Progress = ctypes.CFUNCTYPE(c_int, c_void_p, c_char_p, c_int64, c_int64)
+
+
+class TuneOptions(ctypes.Structure):
+    _fields_ = (
+        ("function", c_char_p),
+        ("inputs", POINTER(TuneInput)),
+        ("input_count", c_int64),
+        ("threads", c_int64),
+        ("forced", c_char_p),
+        ("budget", ctypes.c_double),
+        ("tunables", POINTER(Tunable)),
+        ("tunable_count", c_int64),
+        ("threshold", ctypes.c_double),
+        ("share", ctypes.c_double),
+        ("accuracy", Accuracy),
+        ("progress", Progress),
+        ("user", c_void_p),
+    )
+
+
 _CALL = (c_int, c_void_p, POINTER(Function), POINTER(Value), POINTER(Value))
 _BIND = (c_int, c_void_p, POINTER(Function), c_char_p, POINTER(Value), POINTER(POINTER(Function)))
 
@@ -110,6 +140,8 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "trigon_program_create": (c_void_p, c_char_p, c_size_t, c_char_p, c_char_p, c_char_p),
     "trigon_program_create_inexact": (c_void_p, c_char_p, c_size_t, c_char_p, c_char_p, c_char_p),
     "trigon_program_create_standard": (c_void_p, c_char_p, c_char_p, c_char_p),
+    "trigon_program_with_profile": (c_void_p, c_void_p, c_char_p, c_size_t, c_char_p),
+    "trigon_tune": (c_char_p, c_void_p, POINTER(TuneOptions)),
     "trigon_program_destroy": (None, c_void_p),
     "trigon_program_describe": (c_char_p, c_void_p),
     "trigon_program_check_variant": (c_int, c_void_p, c_char_p, c_char_p),

@@ -10,6 +10,7 @@ from ._engine import Engine, count_threads
 from ._errors import CompileError, Error
 from ._function import Function
 from ._native import library
+from ._profile import Profile
 
 
 class Program:
@@ -35,13 +36,28 @@ class Program:
         return f"<trigon.Program with {', '.join(vars(self))}>"
 
 
+def _apply(profile: Profile | str | os.PathLike[str], plain: int) -> int:
+    """Trades a TrigonProgram for one that has the profile."""
+    try:
+        if isinstance(profile, Profile):
+            name, text = None, profile.text.encode()
+        else:
+            name, text = os.fsencode(profile), Path(profile).read_bytes()
+        handle: int = library.trigon_program_with_profile(plain, text, len(text), name)
+        if not handle:
+            raise Error(_native.last_error())
+        return handle
+    finally:
+        library.trigon_program_destroy(plain)
+
+
 def compile(
     source: str | bytes | os.PathLike[str],
     target: str = "cpu",
     cpu: str | None = None,
     threads: int | None = None,
     force: Mapping[str, str] | None = None,
-    profile: object = None,
+    profile: Profile | str | os.PathLike[str] | None = None,
     inexact: bool = False,
 ) -> Program:
     """Checks a program. Each function, and each variant of it, compiles when it first runs.
@@ -51,10 +67,9 @@ def compile(
     cpu:     LLVM's name for the processor, such as "x86-64-v3". The default is this one.
     threads: The most that a call uses. The default is every core.
     force:   The variant to run for each family, such as {"search": "dense"}.
+    profile: What `trigon.tune` has learnt, or the path of its file.
     inexact: Whether `linalg`, StableHLO or loops may be rounded otherwise as they are raised.
     """
-    if profile is not None:
-        raise Error("profiles are not available yet; leave out `profile`, or use `force`")
     workers = count_threads(threads)
     options = target.encode(), (cpu or "").encode()
 
@@ -71,4 +86,6 @@ def compile(
         handle = create(text, len(text), name, *options)
     if not handle:
         raise CompileError(_native.last_error())
+    if profile is not None:
+        handle = _apply(profile, handle)
     return Program(Engine(handle, workers, force or {}))

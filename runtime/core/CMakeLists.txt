@@ -6,6 +6,7 @@ add_library(TrigonRuntime SHARED
   Call.cpp
   Context.cpp
   CudaDevice.cpp
+  Decisions.cpp
   Fork.cpp
   Held.cpp
   Host.cpp

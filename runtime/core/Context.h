@@ -8,6 +8,7 @@
 #include "trigon/runtime/core/Report.h"
 #include "trigon/runtime/core/Workers.h"
 
+#include <chrono>
 #include <mutex>
 #include <span>
 
@@ -87,6 +88,9 @@ struct TrigonContext {
   std::shared_ptr<trigon::runtime::Workers> workers;
   std::shared_ptr<trigon::runtime::Pool> hostPool;
   trigon::runtime::Choices forced;
+  std::vector<int64_t> settings;
+  /// When compiled code last read one of those.
+  std::chrono::steady_clock::time_point settingTime;
   void *stream = nullptr;
   std::atomic<bool> cancelled = false;
 

@@ -3,6 +3,7 @@
 #include "trigon/runtime/core/Report.h"
 
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 namespace trigon::runtime {
 
@@ -26,6 +27,22 @@ Choices Report::getChoices() const {
   return choices;
 }
 
+static nlohmann::json describe(const Decision &decision) {
+  std::vector<std::string> lines;
+  for (auto line : std::views::split(decision.text, '\n'))
+    lines.emplace_back(line.begin(), line.end());
+  nlohmann::json entry = {{"name", lines[0]},
+                          {"reason", lines[1]},
+                          {"runs", decision.runs},
+                          {"left_to_model", decision.isLeftToModel},
+                          {"features", nlohmann::json::object()}};
+  for (size_t number = 0; number < decision.features.size(); ++number)
+    entry["features"][lines[2 + number]] = decision.features[number];
+  if (decision.seconds)
+    entry["seconds"] = *decision.seconds;
+  return entry;
+}
+
 std::string Report::toJson() const {
   using nlohmann::json;
   json ran = json::array();
@@ -42,11 +59,14 @@ std::string Report::toJson() const {
 
   json root = {{"choices", getChoices()},
                {"sites", ran},
+               {"decisions", json::array()},
                {"pairs", pairs},
                {"pairs_visited", pairsVisited},
                {"pairs_scored", pairsScored},
                {"system_allocations", systemAllocations},
                {"peak_bytes", peakBytes}};
+  for (const Decision &decision : decisions)
+    root["decisions"].push_back(describe(decision));
   if (signature && signature->target != TargetKind::Cpu) {
     root["launches"] = launches;
     root["read_backs"] = readBacks;

@@ -107,20 +107,43 @@ private:
 };
 } // namespace
 
-Bytes formats::extractArray(const Bytes &zip,
-                            const std::optional<std::string> &key) {
-  Utf8Locale locale;
+static Archive openZip(const Bytes &zip) {
   Archive reader(archive_read_new(), archive_read_free);
   archive_read_support_format_zip_seekable(reader.get());
   open(reader, zip);
+  return reader;
+}
+
+static std::string getKey(archive_entry *entry) {
+  const char *path = archive_entry_pathname(entry);
+  std::string name = path ? path : "";
+  if (name.ends_with(".npy"))
+    name.resize(name.size() - 4);
+  return name;
+}
+
+std::optional<std::vector<std::string>>
+formats::listArrays(const std::string &path, std::string &error) {
+  return attempt(path + ": ", error, [&] {
+    Utf8Locale locale;
+    Bytes zip = readFile(path);
+    Archive reader = openZip(zip);
+    std::vector<std::string> keys;
+    while (archive_entry *entry = advance(reader))
+      keys.push_back(getKey(entry));
+    return std::optional(keys);
+  });
+}
+
+Bytes formats::extractArray(const Bytes &zip,
+                            const std::optional<std::string> &key) {
+  Utf8Locale locale;
+  Archive reader = openZip(zip);
   Bytes first;
   std::string keys;
   unsigned count = 0;
   while (archive_entry *entry = advance(reader)) {
-    const char *path = archive_entry_pathname(entry);
-    std::string name = path ? path : "";
-    if (name.ends_with(".npy"))
-      name.resize(name.size() - 4);
+    std::string name = getKey(entry);
     if (name == key)
       return readEntry(reader);
     if (!key && !count)

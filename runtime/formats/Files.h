@@ -13,6 +13,9 @@ namespace trigon::formats {
 /// which. "file.npz:key" picks one array of several. On failure `error` names
 /// the file and the cause.
 std::optional<Array> readArray(const std::string &path, std::string &error);
+/// The keys of an `.npz` file.
+std::optional<std::vector<std::string>> listArrays(const std::string &path,
+                                                   std::string &error);
 
 /// Takes a file's bytes, piece by piece.
 using Sink = std::function<void(std::string_view)>;

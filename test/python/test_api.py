@@ -203,7 +203,7 @@ def test_a_generic_function_may_suit_only_some_types(small):
         ({"cpu": "z80"}, trigon.Error, "unknown CPU 'z80'"),
         ({"cpu": "bdver2"}, trigon.Error, "cannot run on this machine"),
         ({"threads": -1}, trigon.Error, "threads"),
-        ({"profile": "profile.json"}, trigon.Error, "not available"),
+        ({"profile": "gone.json"}, FileNotFoundError, "gone.json"),
         ({"force": {"serch": "plain"}}, trigon.VariantError, "'serch'.*search"),
         ({"force": {"search": "fast"}}, trigon.VariantError, "'fast'.*plain, dense"),
     ],

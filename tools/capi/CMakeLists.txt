@@ -1,5 +1,5 @@
-trigon_part(TrigonCApi OBJECT Files.cpp Sweep.cpp Trigon.cpp
-  LINK TrigonSweep TrigonFormats)
+trigon_part(TrigonCApi OBJECT Files.cpp Sweep.cpp Trigon.cpp Tune.cpp
+  LINK TrigonSweep TrigonTune TrigonFormats)
 
 foreach(suffix "" -static)
   add_library(Trigon${suffix} SHARED)

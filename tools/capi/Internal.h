@@ -15,6 +15,8 @@ namespace trigon::capi {
 
 /// Leaves `error` for `trigon_error`.
 std::nullptr_t fail(llvm::Error error);
+/// The nonempty items of a list such as "T=f64, U=i32", which may be null.
+llvm::SmallVector<llvm::StringRef> splitList(const char *list);
 /// Holds `text` until this thread's next call.
 const char *keep(std::string text);
 

@@ -36,8 +36,7 @@ struct BoundFunction : TrigonFunction {
 
 static Jit &unwrap(const TrigonProgram *program) { return *program->jit; }
 
-/// The nonempty items of a list such as "T=f64, U=i32", which may be null.
-static SmallVector<StringRef> splitList(const char *list) {
+SmallVector<StringRef> capi::splitList(const char *list) {
   SmallVector<StringRef> items;
   SplitString(list, items, ", ");
   return items;

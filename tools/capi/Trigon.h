@@ -45,6 +45,12 @@ TrigonProgram *trigon_program_create_inexact(const char *source, size_t size,
 TrigonProgram *trigon_program_create_standard(const char *name,
                                               const char *target,
                                               const char *cpu);
+/// The same program and target, but deciding by a profile: `size` bytes of
+/// JSON, which messages call `name`. Fails if it is damaged, or for something
+/// else.
+TrigonProgram *trigon_program_with_profile(const TrigonProgram *program,
+                                           const char *profile, size_t size,
+                                           const char *name);
 /// Frees the program and its functions, none of which may be running. Those
 /// from `trigon_bind` live on.
 void trigon_program_destroy(TrigonProgram *program);
@@ -138,6 +144,50 @@ double trigon_sweep_advance(TrigonSweep *sweep);
 const char *trigon_sweep_describe(const TrigonSweep *sweep);
 /// The k x features centres of one of those rows.
 const float *trigon_sweep_centers(const TrigonSweep *sweep, int64_t row);
+
+typedef struct TrigonTuneInput {
+  /// As `trigon_program_function` takes them.
+  const char *types;
+  /// One for each parameter. Those of tunable ones are not read.
+  const TrigonValue *arguments;
+} TrigonTuneInput;
+
+/// An `int` parameter whose value the profile is to choose from `values`.
+typedef struct TrigonTunable {
+  const char *name;
+  const int64_t *values;
+  int64_t count;
+} TrigonTunable;
+
+/// A callback that gives other than zero stops the tuning.
+typedef struct TrigonTuneOptions {
+  const char *function;
+  const TrigonTuneInput *inputs;
+  int64_t inputCount;
+  /// As `trigon_context_create` takes it.
+  int64_t threads;
+  /// Null, or such as "search=dense,sort=radix". These are not tuned.
+  const char *forced;
+  /// The seconds that the search for configurations may take.
+  double budget;
+  const TrigonTunable *tunables;
+  int64_t tunableCount;
+  /// With tunables: `share` of the inputs must reach `threshold` by `accuracy`,
+  /// which takes over the results.
+  double threshold, share;
+  int32_t (*accuracy)(void *user, int64_t input, const TrigonValue *results,
+                      double *accuracy);
+  /// May be null.
+  int32_t (*progress)(void *user, const char *stage, int64_t done,
+                      int64_t total);
+  void *user;
+} TrigonTuneOptions;
+
+/// Trains a profile, which keeps what the program's own says of its other
+/// functions. Gives JSON: the text of the "profile", that of a "report", and
+/// the report's figures by name in "decisions".
+const char *trigon_tune(const TrigonProgram *program,
+                        const TrigonTuneOptions *options);
 
 #ifdef __cplusplus
 }

@@ -12,7 +12,8 @@ Error command::build(const Options &options) {
   Expected<Selection> selection = select(options);
   if (!selection)
     return selection.takeError();
-  auto parsed = Program::parse(std::move(selection->source), options.target);
+  auto parsed = Program::parse(std::move(selection->source), options.target,
+                               {.own = selection->profile});
   if (!parsed)
     return parsed.takeError();
   Program &program = **parsed;

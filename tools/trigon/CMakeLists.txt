@@ -1,11 +1,13 @@
 trigon_part(TrigonCommand OBJECT
+  Arguments.cpp
   Build.cpp
   Help.cpp
   Main.cpp
   Options.cpp
   Run.cpp
   Sweep.cpp
-  LINK TrigonSweep TrigonFormats)
+  Tune.cpp
+  LINK TrigonSweep TrigonTune TrigonFormats)
 
 foreach(suffix "" -static)
   add_executable(trigon${suffix})

@@ -26,8 +26,16 @@ llvm::Error makeUsageError(const char *format, Values &&...values) {
   return asUsageError(makeError(format, std::forward<Values>(values)...));
 }
 
+/// What only `tune` takes.
+struct TuneOptions {
+  std::string inputs, accuracy;
+  /// LIST by name.
+  llvm::StringMap<std::string> tunables;
+  double budget = 60, threshold = 0, share = 0.95;
+};
+
 struct Options {
-  std::string command, program, output;
+  std::string command, program, output, profile;
   /// VALUE by name.
   llvm::StringMap<std::string> arguments;
   /// VARIANT by FAMILY.
@@ -36,6 +44,7 @@ struct Options {
   Stages stages;
   Target target;
   OutputKind emit = OutputKind::Shared;
+  TuneOptions tune;
   int64_t threads = 0;
   bool explain = false, isInexact = false, help = false, version = false;
 };
@@ -46,6 +55,8 @@ llvm::Expected<Options> parseOptions(int argc, char **argv);
 struct Selection {
   Source source;
   std::string function;
+  /// Null without --profile.
+  std::shared_ptr<const Profile> profile = {};
 };
 
 llvm::Expected<Selection> select(const Options &options);
@@ -62,6 +73,11 @@ std::optional<formats::Array> readValue(llvm::StringRef text, size_t rank,
 /// Refuses, before a run that may be long, an output that has no folder.
 llvm::Error checkFolder(llvm::StringRef path);
 
+/// Reads a list such as "2,4,10:100:10", in which a range includes its end.
+llvm::Error readList(llvm::StringRef name, llvm::StringRef text,
+                     std::vector<int64_t> &values);
+
+llvm::Error runTune(const Options &options);
 llvm::Error runSweep(const Options &options);
 llvm::Error run(const Options &options);
 llvm::Error build(const Options &options);

@@ -10,6 +10,9 @@ using namespace trigon;
 static constexpr StringLiteral kUsage = R"(Usage:
   trigon run   PROGRAM[:FUNCTION] name=VALUE... [-o OUT] [options]
   trigon build PROGRAM[:FUNCTION] -o FILE [--emit KIND] [options]
+  trigon tune  PROGRAM[:FUNCTION] [name=VALUE...] --inputs DIR -o PROFILE.json
+               [--budget SECONDS] [--tunable name=LIST... --accuracy FUNCTION
+               --threshold X [--share 0.95]] [options]
   trigon run   PROGRAM[:FUNCTION] --help
   trigon sweep points=VALUE k=LIST [features=LIST] [labels=VALUE] [folds=5]
                [reuse=none|exact|centers] [two_phase=true] [seed=0]
@@ -21,6 +24,9 @@ VALUE is a number, true, false, a list such as [[1,2],[3,4]], or a file:
 A graph is an edge list, or a Matrix Market, DIMACS, PACE or METIS file;
 FILE:undirected adds the reverse of each edge. A forest is a model that XGBoost or
 LightGBM has saved.
+`tune` learns which variant suits which input. Each input in DIR is an .npz file
+with an array for each parameter, or a folder with a file for each, or a file
+for the one parameter that has no VALUE.
 `sweep` runs k-means for each k and number of principal components. A LIST is
 such as 2,4,10:100:10. With labels, it cross-validates the k-means classifier.
 
@@ -37,6 +43,7 @@ Options:
   --gpu NAME              The oldest GPU to run on; the default is sm_80
   --threads N             The most threads to use; the default is every core
   --force FAMILY=VARIANT  Use this variant, such as search=dense
+  --profile FILE          Choose variants as `tune` has learnt
   --type T=TYPE           Bind a type variable, such as T=f64
   --version               Show the version
 

@@ -21,6 +21,8 @@ static Error execute(int argc, char **argv) {
   }
   if (options->command == "sweep")
     return runSweep(*options);
+  if (options->command == "tune")
+    return runTune(*options);
   return options->command == "run" ? run(*options) : build(*options);
 }
 

@@ -49,6 +49,11 @@ static Expected<Words> splitWords(int argc, char **argv) {
       {"bind", required_argument},
       {"profile", required_argument},
       {"inputs", required_argument},
+      {"budget", required_argument},
+      {"tunable", required_argument},
+      {"accuracy", required_argument},
+      {"threshold", required_argument},
+      {"share", required_argument},
       {}};
   Words words;
   while (true) {
@@ -118,8 +123,29 @@ static Error readTarget(const Words &words, Options &options) {
   return Machine::create(target.cpu).takeError();
 }
 
+static Error readTuneOptions(const Words &words, TuneOptions &options) {
+  if (!words.has("inputs"))
+    return makeError("'tune' needs --inputs DIR");
+  if (words.has("explain"))
+    return makeError("'tune' does not take --explain");
+  for (StringRef flag : {"accuracy", "threshold"})
+    if (words.has(flag) != words.has("tunable"))
+      return makeError("--tunable, --accuracy and --threshold go together");
+  options.inputs = words.getLast("inputs");
+  options.accuracy = words.getLast("accuracy");
+  for (auto [flag, number] : {std::pair{"budget", &options.budget},
+                              {"threshold", &options.threshold},
+                              {"share", &options.share}})
+    if (words.has(flag) && words.getLast(flag).getAsDouble(*number))
+      return makeError("--{0} takes a number, not '{1}'", flag,
+                       words.getLast(flag));
+  return readPairs(words.flags.lookup("tunable"), "name=LIST",
+                   options.tunables);
+}
+
 static Expected<Options> readOptions(const Words &words) {
   Options options{.output = words.getLast("output").str(),
+                  .profile = words.getLast("profile").str(),
                   .explain = words.has("explain"),
                   .isInexact = words.has("inexact"),
                   .help = words.has("help"),
@@ -134,27 +160,31 @@ static Expected<Options> readOptions(const Words &words) {
   if (options.help || options.version)
     return options;
 
-  if (options.command == "tune" || words.has("profile") || words.has("inputs"))
-    return makeError("tuning and profiles are not available yet; --force "
-                     "chooses a variant");
-  bool isBuild = options.command == "build";
-  if (!isBuild && !isSweep && options.command != "run")
+  bool isBuild = options.command == "build", isTune = options.command == "tune";
+  if (!isBuild && !isSweep && !isTune && options.command != "run")
     return makeError(
-        "expected the command run, build or sweep{0}",
+        "expected the command run, build, tune or sweep{0}",
         options.command.empty() ? "" : ", but found '" + options.command + "'");
-  for (StringRef flag : {"explain", "force", "inexact", "type"})
+  for (StringRef flag : {"explain", "force", "inexact", "profile", "type"})
     if (isSweep && words.has(flag))
       return makeError("'sweep' does not take --{0}", flag);
   if (options.program.empty() && !isSweep)
     return makeError("'{0}' needs a program", options.command);
-  if (isBuild && options.output.empty())
-    return makeError("'build' needs -o FILE");
+  if ((isBuild || isTune) && options.output.empty())
+    return makeError("'{0}' needs -o FILE", options.command);
   if (isBuild && !operands.empty())
     return makeError("'build' takes no arguments, but found '{0}'",
                      operands[0]);
   for (StringRef flag : {"emit", "bind"})
     if (!isBuild && words.has(flag))
       return makeError("--{0} belongs to 'build'", flag);
+  for (StringRef flag :
+       {"inputs", "budget", "tunable", "accuracy", "threshold", "share"})
+    if (!isTune && words.has(flag))
+      return makeError("--{0} belongs to 'tune'", flag);
+  if (isTune)
+    if (Error error = readTuneOptions(words, options.tune))
+      return error;
   if (SmallVector<StringRef> names = words.flags.lookup("bind"); !names.empty())
     options.stages.emplace_back(names.begin(), names.end());
 
@@ -188,7 +218,7 @@ Expected<Options> command::parseOptions(int argc, char **argv) {
   return options;
 }
 
-Expected<Selection> command::select(const Options &options) {
+static Expected<Selection> selectProgram(const Options &options) {
   StringRef program = options.program, function;
   if (!sys::fs::exists(program))
     std::tie(program, function) = program.rsplit(':');
@@ -207,6 +237,17 @@ Expected<Selection> command::select(const Options &options) {
     return source.takeError();
   source->isInexact = options.isInexact;
   return Selection{std::move(*source), function.str()};
+}
+
+Expected<Selection> command::select(const Options &options) {
+  Expected<Selection> selection = selectProgram(options);
+  if (!selection || options.profile.empty())
+    return selection;
+  Expected<Profile> profile = Profile::read(options.profile);
+  if (!profile)
+    return profile.takeError();
+  selection->profile = std::make_shared<Profile>(std::move(*profile));
+  return selection;
 }
 
 Error command::checkTypeVariables(const TypeBindings &types,

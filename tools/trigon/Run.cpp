@@ -2,13 +2,10 @@
 
 #include "trigon/codegen/driver/Jit.h"
 #include "trigon/runtime/formats/Files.h"
-#include "trigon/runtime/formats/ForestFile.h"
-#include "trigon/runtime/formats/GraphFile.h"
 #include "trigon/runtime/formats/Text.h"
-#include "trigon/tools/trigon/Command.h"
+#include "trigon/tools/trigon/Arguments.h"
 
 #include "llvm/ADT/ScopeExit.h"
-#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/Path.h"
@@ -18,164 +15,7 @@
 using namespace llvm;
 using namespace trigon;
 using namespace trigon::command;
-using formats::Array;
 using formats::ArrayView;
-using formats::Element;
-using frontend::FunctionInfo;
-using frontend::ParameterInfo;
-
-//===----------------------------------------------------------------------===//
-// Arguments
-//===----------------------------------------------------------------------===//
-
-namespace {
-struct Argument {
-  const ParameterInfo *parameter;
-  StringRef text;
-  bool isLiteral;
-  Array array;
-  std::optional<formats::GraphFile> graph;
-  formats::ForestPointer forest;
-
-  Error fail(const Twine &problem) const {
-    return makeError("argument '{0}' ({1}): {2}", parameter->name,
-                     parameter->annotation, problem.str());
-  }
-  Error read();
-  TrigonValue getValue() {
-    if (forest)
-      return trigon_forest_value(forest.get());
-    return graph ? trigon_graph_value(graph->graph.get())
-                 : TrigonValue{array.getTensor()};
-  }
-  /// The type that it gives to a type variable.
-  StringRef getOwnType() const;
-  Error convert(StringRef type, bool isVariable);
-};
-} // namespace
-
-std::optional<Array> command::readValue(StringRef text, size_t rank,
-                                        std::string &problem) {
-  std::optional<Array> array = formats::looksLikeLiteral(text)
-                                   ? formats::parseLiteral(text, problem)
-                                   : formats::readArray(text.str(), problem);
-  while (array && array->isImages && rank && array->shape.size() > rank) {
-    array->shape.end()[-2] *= array->shape.back();
-    array->shape.pop_back();
-  }
-  return array;
-}
-
-Error Argument::read() {
-  std::string problem;
-  if (parameter->element == "forest") {
-    forest = formats::readForest(text.str(), problem);
-    return forest ? Error::success() : fail(problem);
-  }
-  if (parameter->element == "graph") {
-    StringRef path = text;
-    bool addsReverses = path.consume_back(":undirected");
-    graph = formats::readGraph(path.str(), addsReverses, problem);
-    return graph ? Error::success() : fail(problem);
-  }
-  std::optional<Array> value =
-      readValue(text, parameter->rank.value_or(0), problem);
-  if (!value && !isLiteral && !parameter->rank && !text.contains(".np"))
-    return fail("expected a number, true or false, but found '" + text + "'");
-  if (!value)
-    return fail(problem);
-  array = std::move(*value);
-  return Error::success();
-}
-
-StringRef Argument::getOwnType() const {
-  StringRef name = array.element.getName();
-  return StringSwitch<StringRef>(name)
-      .Case("f64", isLiteral ? "f32" : "f64")
-      .Cases({"i16", "u16"}, "i32")
-      .Cases({"u32", "u64"}, "i64")
-      .Default(name);
-}
-
-Error Argument::convert(StringRef type, bool isVariable) {
-  if (graph || forest)
-    return Error::success();
-  std::optional<Element> element = Element::fromName(type);
-  if (!element)
-    return fail("cannot read a value of this type");
-  if (array.element == *element)
-    return Error::success();
-  std::string problem;
-  std::optional<Array> converted = formats::convert(
-      array.getView(), *element,
-      isLiteral ? formats::Rounding::Nearest : formats::Rounding::Forbidden,
-      problem);
-  if (converted) {
-    array = std::move(*converted);
-    return Error::success();
-  }
-  if (!isLiteral)
-    problem = formatv("{0} holds {1}, and {2}", text, array.element.getName(),
-                      problem);
-  if (isVariable)
-    problem += formatv("; --type {0}=TYPE chooses another", parameter->element);
-  return fail(problem);
-}
-
-static Error checkNames(const Options &options, const FunctionInfo &function) {
-  for (StringRef name : options.arguments.keys())
-    if (none_of(function.parameters, [&](const ParameterInfo &parameter) {
-          return parameter.name == name;
-        }))
-      return makeUsageError("there is no parameter '{0}' in {1}", name,
-                            formatSignature(function));
-  for (const ParameterInfo &parameter : function.parameters)
-    if (!options.arguments.contains(parameter.name) && !parameter.defaultValue)
-      return makeUsageError("the argument '{0}' of {1} is missing",
-                            parameter.name, formatSignature(function));
-  return checkTypeVariables(options.types, function);
-}
-
-/// Binds each variable that --type has not: to the type of its first file, or
-/// else to the one that holds all of its literals.
-static void bindTypes(ArrayRef<Argument> arguments,
-                      const FunctionInfo &function, TypeBindings &types) {
-  for (const std::string &variable : function.typeVariables) {
-    StringRef shared;
-    for (const Argument &argument : arguments) {
-      if (argument.parameter->element != variable)
-        continue;
-      StringRef own = argument.getOwnType();
-      if (!argument.isLiteral)
-        types.try_emplace(variable, own);
-      shared = shared.empty() || shared == own ? own : "f32";
-    }
-    types.try_emplace(variable, shared);
-  }
-}
-
-static Expected<std::vector<Argument>>
-readArguments(const Options &options, const FunctionInfo &function,
-              TypeBindings &types) {
-  std::vector<Argument> arguments;
-  for (const ParameterInfo &parameter : function.parameters) {
-    auto given = options.arguments.find(parameter.name);
-    StringRef text = given == options.arguments.end() ? *parameter.defaultValue
-                                                      : given->second;
-    arguments.push_back({&parameter, text, formats::looksLikeLiteral(text)});
-    if (Error error = arguments.back().read())
-      return error;
-  }
-  bindTypes(arguments, function, types);
-  for (Argument &argument : arguments) {
-    const std::string &declared = argument.parameter->element;
-    bool isVariable = types.contains(declared);
-    if (Error error = argument.convert(isVariable ? types[declared] : declared,
-                                       isVariable))
-      return error;
-  }
-  return arguments;
-}
 
 //===----------------------------------------------------------------------===//
 // Results
@@ -282,7 +122,8 @@ Error command::run(const Options &options) {
   Expected<Selection> selection = select(options);
   if (!selection)
     return selection.takeError();
-  auto created = Jit::create(std::move(selection->source), options.target);
+  auto created = Jit::create(std::move(selection->source), options.target,
+                             {.own = selection->profile});
   if (!created)
     return created.takeError();
   Jit &jit = **created;
@@ -295,11 +136,13 @@ Error command::run(const Options &options) {
   for (const auto &[family, variant] : options.forced)
     if (Error error = jit.checkVariant(family, variant))
       return asUsageError(std::move(error));
-  if (Error error = checkNames(options, *entry))
+  if (Error error = checkNames(options.arguments, *entry))
+    return error;
+  if (Error error = checkTypeVariables(options.types, *entry))
     return error;
 
   TypeBindings types = options.types;
-  auto arguments = readArguments(options, *entry, types);
+  auto arguments = readArguments(options.arguments, *entry, types);
   if (!arguments)
     return arguments.takeError();
   Expected<JitFunction &> function = jit.specialize(entry->name, types);

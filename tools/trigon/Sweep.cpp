@@ -13,9 +13,8 @@ using namespace llvm;
 using namespace trigon;
 using namespace trigon::command;
 
-/// Reads a list such as "2,4,10:100:10", in which a range includes its end.
-static Error readList(StringRef name, StringRef text,
-                      std::vector<int64_t> &values) {
+Error command::readList(StringRef name, StringRef text,
+                        std::vector<int64_t> &values) {
   constexpr int64_t kMostValues = 100000;
   for (StringRef item : split(text, ',')) {
     SmallVector<StringRef> parts;

@@ -80,7 +80,8 @@ mlir::Type getKeyType(KernelBuilder &b, mlir::Type element);
 Val getFloatOfKey(Direction direction, Val key);
 
 /// Gives the first results of each row by partitioning.
-void orderByRadix(KernelBuilder &b, KeyedRows &rows, const Capabilities &cpu);
+void orderByRadix(KernelBuilder &b, KeyedRows &rows, const Capabilities &cpu,
+                  mlir::Value digitBits);
 /// The same in one read, with memory for about twice the results.
 void orderByStream(KernelBuilder &b, KeyedRows &rows, const Capabilities &cpu);
 

@@ -16,7 +16,8 @@ using namespace mlir;
 using namespace trigon;
 using namespace trigon::cpu;
 
-constexpr int64_t kDigitBits = 12, kDigits = 1 << kDigitBits;
+constexpr int64_t kUsualDigitBits = 12, kLeastDigitBits = 8,
+                  kMostDigitBits = 16;
 /// Neighbouring digits share a bucket, so that few streams are written at once.
 constexpr int64_t kMostBuckets = 256, kLeastBucketWords = 4096;
 constexpr int64_t kSamples = 512;
@@ -27,8 +28,10 @@ constexpr int64_t kLeastSharedRow = 1 << 16, kLongestChunk = 1 << 30;
 namespace {
 class RadixOrder {
 public:
-  RadixOrder(KernelBuilder &b, KeyedRows &rows, const Capabilities &cpu)
-      : b(b), rows(rows), cpu(cpu), positions(rows.key, rows.longest),
+  RadixOrder(KernelBuilder &b, KeyedRows &rows, const Capabilities &cpu,
+             const Val &digitBits)
+      : digitBits(digitBits), digitCount(b.typed(1, b.index) << digitBits),
+        b(b), rows(rows), cpu(cpu), positions(rows.key, rows.longest),
         word(rows.givesPositions ? b.i64 : rows.key) {}
 
   void orderEachRow();
@@ -37,11 +40,12 @@ public:
 private:
   /// The digit of a key is its distance from `low`, shifted and clamped.
   struct Scale {
-    Val low, shift;
+    /// All in the key's type.
+    Val low, shift, last;
 
     Val getDigits(const Val &keys) const {
       Val steps = shiftRightUnsigned(max(keys, low) - low, shift);
-      Val digits = select(lessUnsigned(steps, kDigits), steps, kDigits - 1);
+      Val digits = select(lessUnsigned(steps, last), steps, last);
       return digits.to(low.getBuilder().i32);
     }
   };
@@ -59,6 +63,7 @@ private:
   void dealWords(const Val &row, const Scale &scale, const Val &digits,
                  const Ptr &words);
 
+  Val digitBits, digitCount;
   KernelBuilder &b;
   KeyedRows &rows;
   const Capabilities &cpu;
@@ -155,11 +160,11 @@ RadixOrder::Scale RadixOrder::findScale(const Val &row, const Val &length) {
   });
   Val low = range[0].to(rows.key), span = range[1].to(rows.key) - low;
   // The span's own digit is below the last, which is left to the higher keys.
-  int64_t spare = rows.key.getIntOrFloatBitWidth() - kDigitBits;
+  Val spare = (rows.key.getIntOrFloatBitWidth() - digitBits).to(rows.key);
+  Val last = (digitCount - 1).to(rows.key);
   Val shift = max(spare - countLeadingZeros(span), 0);
-  shift =
-      select(shiftRightUnsigned(span, shift) == kDigits - 1, shift + 1, shift);
-  return {low, shift};
+  shift = select(shiftRightUnsigned(span, shift) == last, shift + 1, shift);
+  return {low, shift, last};
 }
 
 /// `stage` appends a vector's keys after those `staged`, and gives their
@@ -184,7 +189,7 @@ void RadixOrder::forEachBatch(
 void RadixOrder::countDigits(const Val &row, const Scale &scale) {
   b.parallelFor(chunks, [&](Val chunk) {
     Ptr own = counts.row(chunk), digits = b.local(b.i32, kBatch + kLanes);
-    b.forRange(0, kDigits, kLanes, [&](Val digit) {
+    b.forRange(0, digitCount, kLanes, [&](Val digit) {
       own.store(digit, b.typed(0, b.i32).spread(kLanes));
     });
     // In a selection most keys have the last digit, so it is counted by
@@ -193,7 +198,8 @@ void RadixOrder::countDigits(const Val &row, const Scale &scale) {
     forEachBatch(
         row, chunk,
         [&](Val, KeyedRows::Keys keys, Val staged) {
-          Val found = scale.getDigits(keys.keys), isLast = found == kDigits - 1;
+          Val found = scale.getDigits(keys.keys),
+              isLast = found == scale.last.to(b.i32);
           beyond += countLanes(intersect(isLast, keys.kept));
           return append(digits + staged, found, intersect(!isLast, keys.kept));
         },
@@ -201,7 +207,7 @@ void RadixOrder::countDigits(const Val &row, const Scale &scale) {
           Ptr count = own + digits[at];
           count.store(0, count[0] + 1);
         });
-    own.store(kDigits - 1, beyond.get().to(b.i32));
+    own.store(digitCount - 1, beyond.get().to(b.i32));
   });
 }
 
@@ -212,7 +218,7 @@ Val RadixOrder::formBuckets() {
   b.forRange(0, chunks * kMostBuckets,
              [&](Val at) { cursors.data.store(at, 0); });
   Var digit = b.var(0), bucket = b.var(0), total = b.var(0), size = b.var(0);
-  b.whileLoop([&] { return (digit < kDigits) & (total < rows.wanted); },
+  b.whileLoop([&] { return (digit < digitCount) & (total < rows.wanted); },
               [&] {
                 bucketOfDigit.store(digit, bucket.get().to(b.i8));
                 b.forRange(0, chunks, [&](Val chunk) {
@@ -273,9 +279,9 @@ void RadixOrder::orderOneRow(const Val &row) {
   chunks = max(min(2 * b.workers(), length / (kLeastSharedRow / 2)),
                length / kLongestChunk + 1);
   chunkLength = roundUp(ceilDiv(length, chunks), kLanes);
-  counts = b.temporary(b.i32, {chunks, kDigits});
+  counts = b.temporary(b.i32, {chunks, digitCount});
   cursors = b.temporary(b.index, {chunks, kMostBuckets});
-  bucketOfDigit = b.temporary(b.i8, {kDigits}).data;
+  bucketOfDigit = b.temporary(b.i8, {digitCount}).data;
   bucketStarts = b.temporary(b.index, {kMostBuckets + 1}).data;
 
   Scale scale = findScale(row, length);
@@ -292,10 +298,13 @@ void RadixOrder::orderOneRow(const Val &row) {
 }
 
 void cpu::orderByRadix(KernelBuilder &b, KeyedRows &rows,
-                       const Capabilities &cpu) {
+                       const Capabilities &cpu, Value digitBits) {
   if (rows.givesPositions)
     PositionWords::checkLength(rows.longest);
-  RadixOrder order(b, rows, cpu);
+  Val bits = digitBits ? b.wrap(digitBits) : b.typed(0, b.index);
+  bits = select(bits == 0, kUsualDigitBits,
+                min(max(bits, kLeastDigitBits), kMostDigitBits));
+  RadixOrder order(b, rows, cpu, bits);
   Val workers = b.workers(), isLong = rows.longest >= kLeastSharedRow;
   // Dealing costs more than the levels of partitioning that it saves.
   Val wouldIdle = (rows.rows % workers != 0) & (rows.rows < 2 * workers);

@@ -112,5 +112,5 @@ private:
 
 void cpu::emitRadixSort(KernelBuilder &b, SortOp op, const Capabilities &cpu) {
   StoredRows rows(b, op);
-  orderByRadix(b, rows, cpu);
+  orderByRadix(b, rows, cpu, op.getDigitBits());
 }

@@ -138,7 +138,7 @@ void cpu::emitSelect(KernelBuilder &b, SweepOp op, const Capabilities &cpu) {
   ScoredRows rows(b, op);
   b.ifThen(rows.wanted > 0, [&] {
     if (op.getMethod() == SelectMethod::Radix)
-      orderByRadix(b, rows, cpu);
+      orderByRadix(b, rows, cpu, op.getDigitBits());
     else
       orderByStream(b, rows, cpu);
   });

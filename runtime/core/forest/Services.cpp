@@ -97,8 +97,13 @@ int64_t trigon_rt_count_trees(TrigonContext *, void *layout, int64_t rounds) {
 }
 
 int64_t trigon_rt_advise(TrigonContext *context, void *forest, int64_t rows,
-                         int64_t keyBytes) {
+                         int64_t keyBytes, int64_t wanted) {
   Device *device = context->call->place.device.get();
+  if (wanted >= 0 && (!device || GpuShape(unwrap(forest), keyBytes)
+                                     .explainMisfit(static_cast<TrigonStrategy>(
+                                         TRIGON_DIRECT + wanted))
+                                     .empty()))
+    return wanted;
   return device ? chooseForGpu(unwrap(forest), rows, keyBytes, *device) -
                       TRIGON_DIRECT
                 : chooseForCpu(unwrap(forest), rows);

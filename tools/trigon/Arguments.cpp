@@ -1,0 +1,140 @@
+//===- Arguments.cpp - The values that a command line names ---------------===//
+
+#include "trigon/tools/trigon/Arguments.h"
+#include "trigon/runtime/formats/Files.h"
+#include "trigon/runtime/formats/Text.h"
+
+#include "llvm/ADT/StringSwitch.h"
+
+using namespace llvm;
+using namespace trigon;
+using namespace trigon::command;
+using formats::Array;
+using formats::Element;
+using frontend::FunctionInfo;
+using frontend::ParameterInfo;
+
+std::optional<Array> command::readValue(StringRef text, size_t rank,
+                                        std::string &problem) {
+  std::optional<Array> array = formats::looksLikeLiteral(text)
+                                   ? formats::parseLiteral(text, problem)
+                                   : formats::readArray(text.str(), problem);
+  while (array && array->isImages && rank && array->shape.size() > rank) {
+    array->shape.end()[-2] *= array->shape.back();
+    array->shape.pop_back();
+  }
+  return array;
+}
+
+Error Argument::read() {
+  std::string problem;
+  if (parameter->element == "forest") {
+    forest = formats::readForest(text, problem);
+    return forest ? Error::success() : fail(problem);
+  }
+  if (parameter->element == "graph") {
+    StringRef path = text;
+    bool addsReverses = path.consume_back(":undirected");
+    graph = formats::readGraph(path.str(), addsReverses, problem);
+    return graph ? Error::success() : fail(problem);
+  }
+  std::optional<Array> value =
+      readValue(text, parameter->rank.value_or(0), problem);
+  if (!value && !isLiteral && !parameter->rank &&
+      !StringRef(text).contains(".np"))
+    return fail("expected a number, true or false, but found '" + text + "'");
+  if (!value)
+    return fail(problem);
+  array = std::move(*value);
+  return Error::success();
+}
+
+StringRef Argument::getOwnType() const {
+  StringRef name = array.element.getName();
+  return StringSwitch<StringRef>(name)
+      .Case("f64", isLiteral ? "f32" : "f64")
+      .Cases({"i16", "u16"}, "i32")
+      .Cases({"u32", "u64"}, "i64")
+      .Default(name);
+}
+
+Error Argument::convert(StringRef type, bool isVariable) {
+  if (graph || forest)
+    return Error::success();
+  std::optional<Element> element = Element::fromName(type);
+  if (!element)
+    return fail("cannot read a value of this type");
+  if (array.element == *element)
+    return Error::success();
+  std::string problem;
+  std::optional<Array> converted = formats::convert(
+      array.getView(), *element,
+      isLiteral ? formats::Rounding::Nearest : formats::Rounding::Forbidden,
+      problem);
+  if (converted) {
+    array = std::move(*converted);
+    return Error::success();
+  }
+  if (!isLiteral)
+    problem = formatv("{0} holds {1}, and {2}", text, array.element.getName(),
+                      problem);
+  if (isVariable)
+    problem += formatv("; --type {0}=TYPE chooses another", parameter->element);
+  return fail(problem);
+}
+
+Error command::checkNames(const Given &given, const FunctionInfo &function) {
+  for (StringRef name : given.keys())
+    if (none_of(function.parameters, [&](const ParameterInfo &parameter) {
+          return parameter.name == name;
+        }))
+      return makeUsageError("there is no parameter '{0}' in {1}", name,
+                            formatSignature(function));
+  for (const ParameterInfo &parameter : function.parameters)
+    if (!given.contains(parameter.name) && !parameter.defaultValue)
+      return makeUsageError("the argument '{0}' of {1} is missing",
+                            parameter.name, formatSignature(function));
+  return Error::success();
+}
+
+/// Binds each variable that --type has not: to the type of its first file, or
+/// else to the one that holds all of its literals.
+static void bindTypes(ArrayRef<Argument> arguments,
+                      const FunctionInfo &function, TypeBindings &types) {
+  for (const std::string &variable : function.typeVariables) {
+    StringRef shared;
+    for (const Argument &argument : arguments) {
+      if (argument.parameter->element != variable)
+        continue;
+      StringRef own = argument.getOwnType();
+      if (!argument.isLiteral)
+        types.try_emplace(variable, own);
+      shared = shared.empty() || shared == own ? own : "f32";
+    }
+    types.try_emplace(variable, shared);
+  }
+}
+
+Expected<std::vector<Argument>>
+command::readArguments(const Given &given, const FunctionInfo &function,
+                       TypeBindings &types) {
+  std::vector<Argument> arguments;
+  for (const ParameterInfo &parameter : function.parameters) {
+    auto found = given.find(parameter.name);
+    StringRef text =
+        found == given.end() ? *parameter.defaultValue : found->second;
+    arguments.push_back(
+        {&parameter, text.str(), formats::looksLikeLiteral(text)});
+    if (Error error = arguments.back().read())
+      return error;
+  }
+  bindTypes(arguments, function, types);
+  for (Argument &argument : arguments) {
+    const std::string &declared = argument.parameter->element;
+    bool isVariable = types.contains(declared);
+    if (Error error = argument.convert(isVariable ? types[declared] : declared,
+                                       isVariable))
+      return error;
+  }
+  return arguments;
+}
