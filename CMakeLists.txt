@@ -32,6 +32,7 @@ add_subdirectory(codegen)
 add_subdirectory(embed)
 add_subdirectory(tools)
 add_subdirectory(python)
+add_subdirectory(bench)
 include(cmake/Package.cmake)
 
 enable_testing()

@@ -35,12 +35,15 @@ def parse_arguments() -> Settings:
 
 def main() -> None:
     settings = parse_arguments()
+    # A time that includes compiling must not depend on what ran before.
+    os.environ["TRIGON_CACHE"] = "off"
     if settings.quick:
         print("A quick run: these figures mean nothing.\n")
     if settings.target == "cpu":
         # A GPU machine need not have the CPU's peers.
         from . import (
             binding,
+            choice,
             cpu,
             cpu_selection,
             cpu_wide,
@@ -52,6 +55,7 @@ def main() -> None:
             pruning,
             raising,
             sweep,
+            waiting,
         )
 
         with threadpool_limits(settings.threads):
@@ -68,6 +72,8 @@ def main() -> None:
             graph_files.run(settings)
             forests.run(settings)
             raising.run(settings)
+            choice.run(settings)
+            waiting.run(settings)
     elif settings.target == "cuda":
         gpu.run(settings)
         gpu_landmarks.run(settings)

@@ -124,7 +124,7 @@ class Workload:
 
 TRAINING_SEED = 1
 WORKLOADS = {
-    "kNN": Workload("knn", "search", draw_search, 400),
+    "kNN": Workload("knn", "search", draw_search, 1500),
     "k-means": Workload("kmeans", "search", draw_clustering, 120),
     "top-k": Workload("top_k", "select", draw_selection, 400),
     "sort": Workload("order", "sort", draw_sort, 120),

@@ -30,6 +30,10 @@ function(trigon_product name)
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/static)
   target_link_options(${name}-static PRIVATE
     LINKER:--gc-sections,--strip-all,--as-needed)
+  # The cache tells builds apart by it.
+  foreach(target ${name} ${name}-static)
+    target_link_options(${target} PRIVATE LINKER:--build-id)
+  endforeach()
   set(installed ${name}${TRIGON_INSTALLED_SUFFIX})
   set_target_properties(${installed} PROPERTIES EXPORT_NAME ${name})
   install(TARGETS ${installed} EXPORT TrigonRuntime)

@@ -115,6 +115,9 @@ typedef struct TrigonFunction {
   void *compiler;
   /// Read only if the description has "takes".
   const TrigonPrepared *prepared;
+  /// Null, or told as a `site` enters a `unit`, and with a unit of -1 as that
+  /// returns. The caller's own site is -1. Read only if there is a `compile`.
+  void (*track)(void *compiler, int64_t site, int64_t unit);
 } TrigonFunction;
 
 /// A context runs one call at a time; use one for each calling thread.

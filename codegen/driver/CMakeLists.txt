@@ -21,4 +21,12 @@ trigon_library(TrigonDriver
   Program.cpp
   Source.cpp
   Stamp.cpp
+  ../jit/Board.cpp
+  ../jit/Build.cpp
+  ../jit/Cache.cpp
+  ../jit/Images.cpp
+  ../jit/Linker.cpp
+  ../jit/Supply.cpp
+  ../jit/Tracker.cpp
+  ../jit/Workshop.cpp
   LINK TrigonCodegen TrigonDevice TrigonFrontend TrigonRuntime ${CMAKE_DL_LIBS})

@@ -86,7 +86,7 @@ static void defineExport(Module &module, const Export &entry,
   Constant *null = ConstantPointerNull::get(pointer);
   GlobalVariable *descriptor = defineGlobal(
       ConstantStruct::getAnon({b.getInt64(TRIGON_ABI_VERSION), description,
-                               slots, null, null, null}),
+                               slots, null, null, null, null}),
       /*isConstant=*/true, GlobalValue::ExternalLinkage,
       getDescriptorSymbol(entry));
   if (entry.function->part != Part::Whole)

@@ -1,241 +1,252 @@
-//===- Jit.cpp - Compiling each unit on its first use ---------------------===//
+//===- Jit.cpp - Runs a program in this process ---------------------------===//
 
 #include "trigon/codegen/driver/Jit.h"
-#include "trigon/codegen/device/DeviceCode.h"
 #include "trigon/codegen/driver/Errors.h"
 #include "trigon/codegen/driver/Explain.h"
-#include "trigon/codegen/driver/Machine.h"
 
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
-#include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/Process.h"
 
-#include <atomic>
 #include <chrono>
-#include <mutex>
-#include <pthread.h>
+#include <fstream>
 
-using namespace mlir;
+using namespace llvm;
 using namespace trigon;
-using llvm::Error;
-using llvm::Expected;
-namespace orc = llvm::orc;
-
-/// One compilation runs at a time, and fork() waits for it: a child must not
-/// inherit a lock of LLVM's that another thread holds.
-static std::unique_lock<std::mutex> lockCompiler() {
-  static std::mutex mutex;
-  [[maybe_unused]] static int registered = pthread_atfork(
-      [] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
-  return std::unique_lock(mutex);
-}
-
+using namespace trigon::jit;
 using Clock = std::chrono::steady_clock;
+
+/// First uses come early. So only a function's first calls are tracked, and
+/// only so many steps of each; the others cost a test.
+constexpr int64_t kTrackedCalls = 16, kTrackedSteps = 512;
 
 static double secondsSince(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
-struct Jit::Backend {
-  Machine machine;
-  std::unique_ptr<orc::LLJIT> linker;
-  /// What the linker has said of the current object.
-  std::string linkErrors;
-  unsigned objects = 0;
-
-  Error startLinker();
-  Expected<TrigonUnit> link(StringRef object, StringRef symbol);
-};
-
-Error Jit::Backend::startLinker() {
-  // Python loads us with RTLD_LOCAL, so the process's own symbols need not
-  // hold the runtime's, or those of the C libraries beneath it.
-  auto addLibraries = [](orc::LLJIT &jit) -> Expected<orc::JITDylibSP> {
-    orc::JITDylib &libraries =
-        jit.getExecutionSession().createBareJITDylib("libraries");
-    for (const std::string &path : {getRuntimePath(), std::string("libm.so.6"),
-                                    std::string("libgcc_s.so.1")}) {
-      auto generator = orc::DynamicLibrarySearchGenerator::Load(
-          path.c_str(), jit.getDataLayout().getGlobalPrefix());
-      if (!generator)
-        return generator.takeError();
-      libraries.addGenerator(std::move(*generator));
-    }
-    return &libraries;
-  };
-  if (Error error = orc::LLJITBuilder()
-                        .setPlatformSetUp(orc::setUpInactivePlatform)
-                        .setProcessSymbolsJITDylibSetup(addLibraries)
-                        .create()
-                        .moveInto(linker))
-    return error;
-  linker->getExecutionSession().setErrorReporter(
-      [this](Error error) { linkErrors += toString(std::move(error)) + "\n"; });
-  return Error::success();
+Jit::Jit(std::unique_ptr<Workshop> given, Schedule schedule)
+    : workshop(std::move(given)), schedule(schedule),
+      logPath(sys::Process::GetEnv("TRIGON_CALL_LOG").value_or("")) {
+  const Program &program = getProgram();
+  const Tuning &tuning = program.getTuning();
+  Cache cache = Cache::find();
+  // The tuner watches the planning, and its times must not be disturbed.
+  if (tuning.onDecision || !tuning.probe.empty()) {
+    cache.turnOff("the program is being tuned");
+    this->schedule = Schedule::Needed;
+  }
+  supply.emplace(*workshop, cache);
+  // Weights outlast the build that learnt them.
+  tracker.emplace(cache, digest({program.getSource().text,
+                                 getTargetName(program.getTarget().kind),
+                                 tuning.own ? tuning.own->toJson() : ""}));
+  if (!logPath.empty())
+    tracker->keepCalls();
+  linker.emplace();
 }
-
-Expected<TrigonUnit> Jit::Backend::link(StringRef object, StringRef symbol) {
-  if (!linker)
-    if (Error error = startLinker())
-      return error;
-  // A library for each unit, so that their symbols never clash.
-  auto library = linker->createJITDylib("unit" + std::to_string(objects++));
-  if (!library)
-    return library.takeError();
-  if (Error error = linker->addObjectFile(
-          *library, llvm::MemoryBuffer::getMemBufferCopy(object, symbol)))
-    return error;
-  auto address = linker->lookup(*library, symbol);
-  if (!address)
-    return makeError("{0}{1}", std::exchange(linkErrors, ""),
-                     toString(address.takeError()));
-  return address->toPtr<TrigonUnit>();
-}
-
-Jit::Jit(std::unique_ptr<Program> program, std::unique_ptr<Backend> backend)
-    : program(std::move(program)), backend(std::move(backend)) {}
 
 Jit::~Jit() {
   auto lock = lockCompiler();
+  if (!logPath.empty())
+    writeLog();
   functions.clear();
-  backend.reset();
-  program.reset();
+  linker.reset();
+  supply.reset();
+  workshop.reset();
+}
+
+void Jit::writeLog() {
+  json::Object log = tracker->describe();
+  log["stall_seconds"] = sum_of(
+      map_range(make_second_range(functions), [](const JitFunction &function) {
+        return function.compileSeconds;
+      }));
+  std::ofstream(logPath, std::ios::app)
+      << formatv("{0}\n", json::Value(std::move(log))).str();
 }
 
 Expected<std::unique_ptr<Jit>> Jit::create(Source source, Target target,
                                            Tuning tuning) {
+  std::string setting = sys::Process::GetEnv("TRIGON_COMPILE").value_or("");
+  auto schedule = StringSwitch<std::optional<Schedule>>(setting)
+                      .Cases({"", "ahead"}, Schedule::Ahead)
+                      .Case("needed", Schedule::Needed)
+                      .Case("all", Schedule::All)
+                      .Default(std::nullopt);
+  if (!schedule)
+    return makeError("TRIGON_COMPILE is '{0}'; expected ahead, needed or all",
+                     setting);
   auto lock = lockCompiler();
-  Expected<Machine> machine = Machine::create(target.cpu);
-  if (!machine)
-    return machine.takeError();
-  if (Error error = machine->checkRunsHere())
-    return error;
-  auto program =
-      Program::parse(std::move(source), std::move(target), std::move(tuning));
-  if (!program)
-    return program.takeError();
-  return std::unique_ptr<Jit>(new Jit(
-      std::move(*program), std::make_unique<Backend>(std::move(*machine))));
+  auto workshop =
+      Workshop::create(std::move(source), std::move(target), std::move(tuning));
+  if (!workshop)
+    return workshop.takeError();
+  return std::unique_ptr<Jit>(new Jit(std::move(*workshop), *schedule));
 }
 
 Error Jit::check(StringRef name) {
   auto lock = lockCompiler();
-  return program->check(name);
+  return supply->check(name);
 }
 
 Error Jit::checkVariant(StringRef family, StringRef variant) {
   auto lock = lockCompiler();
-  return program->checkVariant(family, variant);
+  return workshop->getProgram().checkVariant(family, variant);
+}
+
+void Jit::lookAhead(StringRef prefix) {
+  hasMissed = true;
+  if (schedule == Schedule::Ahead)
+    supply->expect(tracker->predict(prefix));
 }
 
 Expected<JitFunction &> Jit::specialize(StringRef name,
                                         const TypeBindings &types,
                                         const Stages &stages) {
   auto lock = lockCompiler();
-  auto entry = program->findEntry(name);
+  auto entry = getProgram().findEntry(name);
   if (!entry)
     return entry.takeError();
-  std::string key = entry->name;
+  Specialization wanted{entry->name, {}, stages};
   for (const std::string &variable : entry->typeVariables)
-    key += "," + (types.contains(variable) ? types.at(variable) : "f32");
-  for (const std::vector<std::string> &names : stages)
-    key += ";" + llvm::join(names, ",");
+    wanted.types[variable] =
+        types.contains(variable) ? types.at(variable) : "f32";
+  std::string key = wanted.getKey();
   if (auto found = functions.find(key); found != functions.end())
     return found->second;
 
   Clock::time_point start = Clock::now();
-  Expected<Plan> plan = program->plan(entry->name, types, stages);
+  Expected<Board::Result> plan =
+      supply->getPlan(wanted, [&] { lookAhead(key + "|"); });
   if (!plan)
     return plan.takeError();
-  return functions
-      .try_emplace(key, *this, Specialization{entry->name, types, stages},
-                   std::move(*plan), secondsSince(start))
-      .first->second;
+  JitFunction &function = functions
+                              .try_emplace(key, *this, std::move(wanted), *plan,
+                                           secondsSince(start))
+                              .first->second;
+  if (schedule == Schedule::All)
+    for (auto [number, part] : enumerate(function.parts))
+      for (size_t unit = 0; unit < part.slots.size(); ++unit)
+        function.fillSlot(number, unit);
+  return function;
 }
 
-Expected<TrigonUnit> Jit::compile(Plan &plan, size_t part, int64_t unit) {
-  // The other units are only declared.
-  func::FuncOp wanted = plan.functions[part].units[unit], clone;
-  OwningOpRef<ModuleOp> module = ModuleOp::create(plan.module->getLoc());
-  (*module)->setAttrs((*plan.module)->getAttrDictionary());
-  for (Operation &op : *plan.module->getBody()) {
-    bool isOther = isa<func::FuncOp>(op) && &op != wanted;
-    Operation *copy = isOther ? op.cloneWithoutRegions() : op.clone();
-    module->push_back(copy);
-    if (isOther)
-      cast<func::FuncOp>(copy).setPrivate();
-    else if (&op == wanted)
-      clone = cast<func::FuncOp>(copy);
-  }
-  if (unit == 0)
-    renameBody(clone);
-  StringRef symbol = clone.getName();
-
-  if (Error error = program->lower(*module, plan.remarks))
-    return error;
-  llvm::LLVMContext llvmContext;
-  std::unique_ptr<llvm::Module> code = translateToLLVM(
-      *module, llvmContext, program->getTarget(), backend->machine.get());
-  if (!code)
-    return program->takeDiagnostics();
-  if (Error error = backend->machine.optimize(*code))
-    return error;
-  auto object = backend->machine.compile(*code);
-  if (!object)
-    return object.takeError();
-  return backend->link(*object, symbol);
-}
+//===----------------------------------------------------------------------===//
+// Functions
+//===----------------------------------------------------------------------===//
 
 template <size_t Number>
 void JitFunction::addPart() {
-  const PlannedFunction &planned = plan.functions[Number];
+  const PlanImage::Part &planned = plan.parts[Number];
   Part &part = parts.emplace_back();
   part.slots.resize(planned.units.size());
   part.errors.resize(planned.units.size());
-  part.function = {
-      TRIGON_ABI_VERSION, planned.description.c_str(), part.slots.data(),
-      [](void *self, int64_t unit, const char **error) {
-        return static_cast<JitFunction *>(self)->getUnit(Number, unit, error);
-      },
-      this};
+  std::string prefix = specialization.getKey() + "|";
+  for (const std::string &unit : planned.units)
+    part.routines.push_back(prefix + unit);
+  part.function = {.abiVersion = TRIGON_ABI_VERSION,
+                   .description = planned.description.c_str(),
+                   .units = part.slots.data(),
+                   .compile =
+                       [](void *self, int64_t unit, const char **error) {
+                         return static_cast<JitFunction *>(self)->getUnit(
+                             Number, unit, error);
+                       },
+                   .compiler = this,
+                   .track =
+                       [](void *self, int64_t site, int64_t unit) {
+                         auto *function = static_cast<JitFunction *>(self);
+                         function->track(function->parts[Number], site, unit);
+                       }};
 }
 
-JitFunction::JitFunction(Jit &jit, Specialization specialization, Plan plan,
-                         double planningSeconds)
-    : jit(jit), specialization(std::move(specialization)),
-      plan(std::move(plan)), compileSeconds(planningSeconds) {
+JitFunction::JitFunction(Jit &owner, Specialization specialization,
+                         Board::Result plan, double planningSeconds)
+    : owner(owner), specialization(std::move(specialization)),
+      bytes(std::move(plan)), plan(*bytes), compileSeconds(planningSeconds) {
   addPart<0>();
-  if (this->plan.functions.size() > 1)
+  if (this->plan.parts.size() > 1)
     addPart<1>();
+  owner.tracker->define(this->plan.calls);
 }
 
 Expected<JitFunction &>
 JitFunction::bind(std::vector<std::string> names) const {
   Stages stages = specialization.stages;
-  llvm::sort(stages.emplace_back(std::move(names)));
-  return jit.specialize(specialization.name, specialization.types, stages);
+  sort(stages.emplace_back(std::move(names)));
+  return owner.specialize(specialization.name, specialization.types, stages);
+}
+
+static json::Array readList(StringRef description, StringRef name) {
+  return std::move(
+      *cantFail(json::parse(description)).getAsObject()->getArray(name));
+}
+
+std::vector<std::string> JitFunction::getBound() const {
+  std::vector<std::string> names;
+  for (const json::Value &parameter :
+       readList(getBinder()->description, "parameters"))
+    names.emplace_back(parameter.getAsObject()->getString("name").value_or(""));
+  return names;
+}
+
+size_t JitFunction::countResults() const {
+  return readList(get()->description, "results").size();
+}
+
+Expected<TrigonUnit> JitFunction::link(StringRef unit) {
+  auto code = owner.supply->getUnit(specialization, plan, unit,
+                                    [&] { owner.lookAhead(); });
+  if (!code)
+    return code.takeError();
+  UnitImage image = UnitImage::read(**code);
+  for (Remark &remark : image.remarks)
+    if (!is_contained(plan.remarks, remark))
+      plan.remarks.push_back(std::move(remark));
+  return owner.linker->link(image.object, image.symbol);
+}
+
+void JitFunction::fillSlot(size_t part, size_t unit) {
+  // The runtime reads the slots without the lock.
+  std::atomic_ref slot(parts[part].slots[unit]);
+  std::string &error = parts[part].errors[unit];
+  if (slot.load() || !error.empty())
+    return;
+  Clock::time_point start = Clock::now();
+  if (Expected<TrigonUnit> code = link(plan.parts[part].units[unit]))
+    slot.store(*code);
+  else
+    error = toString(code.takeError());
+  compileSeconds += secondsSince(start);
 }
 
 TrigonUnit JitFunction::getUnit(size_t part, int64_t unit, const char **error) {
   auto lock = lockCompiler();
-  auto &[slots, errors, function] = parts[part];
-  // The runtime reads the slots without the lock.
-  std::atomic_ref slot(slots[unit]);
-  if (!slot.load() && errors[unit].empty()) {
-    Clock::time_point start = Clock::now();
-    if (Expected<TrigonUnit> code = jit.compile(plan, part, unit))
-      slot.store(*code);
-    else
-      errors[unit] = toString(code.takeError());
-    compileSeconds += secondsSince(start);
-  }
-  *error = errors[unit].c_str();
-  return slot.load();
+  fillSlot(part, unit);
+  *error = parts[part].errors[unit].c_str();
+  return std::atomic_ref(parts[part].slots[unit]).load();
 }
 
-size_t JitFunction::countResults() const {
-  func::FuncOp body = plan.functions.front().units.front();
-  return body.getNumResults();
+void JitFunction::track(Part &part, int64_t site, int64_t unit) {
+  // It stays zero in the threads of a parallel loop.
+  static thread_local int64_t stepsLeft = 0;
+  if (unit >= 0 && site < 0) {
+    std::atomic_ref calls(part.calls);
+    bool isEarly = calls.load(std::memory_order_relaxed) < kTrackedCalls &&
+                   calls++ < kTrackedCalls;
+    stepsLeft = !owner.logPath.empty() ? INT64_MAX
+                : isEarly              ? kTrackedSteps
+                                       : 0;
+  }
+  if (stepsLeft == 0)
+    return;
+  --stepsLeft;
+  Tracker &tracker = *owner.tracker;
+  if (unit < 0 && tracker.leave())
+    stepsLeft = 0;
+  if (unit >= 0 && tracker.enter(site, part.routines[unit]) && owner.hasMissed)
+    owner.lookAhead();
+  if (stepsLeft == 0)
+    tracker.save();
 }
 
 double JitFunction::getCompileSeconds() const {
@@ -245,6 +256,10 @@ double JitFunction::getCompileSeconds() const {
 
 std::string JitFunction::explain(StringRef report) const {
   auto lock = lockCompiler();
-  return trigon::explain(*jit.program, plan, report) +
-         llvm::formatv("compile time: {0:f3} s\n", compileSeconds).str();
+  Expected<Plan &> whole = owner.workshop->restore(plan, specialization.name);
+  if (!whole)
+    return toString(whole.takeError());
+  whole->remarks = plan.remarks;
+  return trigon::explain(owner.getProgram(), *whole, report) +
+         formatv("compile time: {0:f3} s\n", compileSeconds).str();
 }

@@ -3,7 +3,9 @@
 #ifndef TRIGON_CODEGEN_DRIVER_JIT_H
 #define TRIGON_CODEGEN_DRIVER_JIT_H
 
-#include "trigon/codegen/driver/Program.h"
+#include "trigon/codegen/jit/Linker.h"
+#include "trigon/codegen/jit/Supply.h"
+#include "trigon/codegen/jit/Tracker.h"
 #include "trigon/runtime/Runtime.h"
 
 #include <map>
@@ -12,54 +14,57 @@ namespace trigon {
 
 class Jit;
 
-/// A function, its element types, and the parameters that have been bound.
-struct Specialization {
-  std::string name;
-  TypeBindings types;
-  Stages stages;
-};
-
 /// One specialisation of a function. Its units compile when they first run.
 class JitFunction {
 public:
-  JitFunction(Jit &jit, Specialization specialization, Plan plan,
-              double planningSeconds);
+  JitFunction(Jit &owner, jit::Specialization specialization,
+              jit::Board::Result plan, double planningSeconds);
 
   /// What `trigon_call` takes. Its `compiler` is this object.
   const TrigonFunction *get() const { return &parts.front().function; }
   /// What `trigon_prepare` takes, if parameters have been bound.
   const TrigonFunction *getBinder() const { return &parts.back().function; }
-  /// The parameters that the binder takes.
-  llvm::ArrayRef<frontend::ParameterInfo> getBound() const {
-    return plan.functions.back().info.parameters;
-  }
+  /// The names of the parameters that the binder takes.
+  std::vector<std::string> getBound() const;
   size_t countResults() const;
-  Jit &getJit() const { return jit; }
+  Jit &getJit() const { return owner; }
 
   /// This function, with the parameters `names` bound too.
   llvm::Expected<JitFunction &> bind(std::vector<std::string> names) const;
 
-  /// The time spent on it so far.
+  /// How long callers have waited for its code.
   double getCompileSeconds() const;
   /// The compiler's remarks, joined with a call's report if there is one.
   std::string explain(llvm::StringRef report) const;
 
 private:
+  friend class Jit;
+
   /// The code of one of the plan's functions.
   struct Part {
     std::vector<TrigonUnit> slots;
     /// Why each unit failed to compile, if it did.
     std::vector<std::string> errors;
+    /// Each unit's name in the automaton.
+    std::vector<std::string> routines;
     TrigonFunction function;
+    /// How often the host has called it, until tracking ends.
+    int64_t calls = 0;
   };
 
   template <size_t Number>
   void addPart();
+  llvm::Expected<TrigonUnit> link(llvm::StringRef unit);
+  /// Needs the compiler's lock.
+  void fillSlot(size_t part, size_t unit);
   TrigonUnit getUnit(size_t part, int64_t unit, const char **error);
+  void track(Part &part, int64_t site, int64_t unit);
 
-  Jit &jit;
-  Specialization specialization;
-  Plan plan;
+  Jit &owner;
+  jit::Specialization specialization;
+  jit::Board::Result bytes;
+  /// With the remarks of the units so far.
+  jit::PlanImage plan;
   llvm::SmallVector<Part, 2> parts;
   double compileSeconds;
 };
@@ -71,7 +76,7 @@ public:
   create(Source source, Target target, Tuning tuning = {});
   ~Jit();
 
-  const Program &getProgram() const { return *program; }
+  const Program &getProgram() const { return workshop->getProgram(); }
   /// As Program's.
   llvm::Error check(llvm::StringRef name = "");
   llvm::Error checkVariant(llvm::StringRef family, llvm::StringRef variant);
@@ -83,13 +88,23 @@ public:
 
 private:
   friend class JitFunction;
-  struct Backend;
 
-  Jit(std::unique_ptr<Program> program, std::unique_ptr<Backend> backend);
-  llvm::Expected<TrigonUnit> compile(Plan &plan, size_t part, int64_t unit);
+  /// When units are compiled.
+  enum class Schedule : uint8_t { Ahead, Needed, All };
 
-  std::unique_ptr<Program> program;
-  std::unique_ptr<Backend> backend;
+  Jit(std::unique_ptr<jit::Workshop> workshop, Schedule schedule);
+  /// Tells the background what this thread is likely to need.
+  void lookAhead(llvm::StringRef prefix = "");
+  void writeLog();
+
+  std::unique_ptr<jit::Workshop> workshop;
+  Schedule schedule;
+  std::optional<jit::Supply> supply;
+  std::optional<jit::Tracker> tracker;
+  std::optional<jit::Linker> linker;
+  /// Until the cache has lacked something, there is nothing to compile ahead.
+  std::atomic<bool> hasMissed = false;
+  std::string logPath;
   std::map<std::string, JitFunction> functions;
 };
 

@@ -338,6 +338,34 @@ static Error markBound(func::FuncOp function, const Stages &stages) {
   return Error::success();
 }
 
+/// Lists the functions of the `wanted` entries, and erases what they do not
+/// use.
+static void findFunctions(Plan &plan, ArrayRef<StringRef> wanted,
+                          TargetKind target) {
+  ModuleOp module = *plan.module;
+  DenseSet<Operation *> units;
+  for (StringRef entry : wanted) {
+    using enum PlannedFunction::Part;
+    auto add = [&](func::FuncOp function, PlannedFunction::Part part) {
+      PlannedFunction &planned = plan.functions.emplace_back(
+          PlannedFunction::get(function, entry, part, target));
+      units.insert_range(planned.units);
+      for (func::FuncOp variant : llvm::drop_begin(planned.units))
+        variant.setPrivate();
+    };
+    auto function = module.lookupSymbol<func::FuncOp>(entry);
+    auto binder = function->getAttrOfType<FlatSymbolRefAttr>(kBinderAttrName);
+    add(function, binder ? Rest : Whole);
+    if (binder)
+      add(module.lookupSymbol<func::FuncOp>(binder), Binder);
+  }
+  // Calls are inlined by now, so no other function is needed.
+  for (auto function :
+       llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
+    if (!units.contains(function) && function.symbolKnownUseEmpty(module))
+      function.erase();
+}
+
 Expected<Plan> Program::plan(StringRef name, const TypeBindings &types,
                              const Stages &stages) {
   if (!name.empty() || entries.empty())
@@ -385,27 +413,17 @@ Expected<Plan> Program::plan(StringRef name, const TypeBindings &types,
   module->setAttr(kPlannedFor,
                   StringAttr::get(&context, getTargetName(target.kind)));
 
-  DenseSet<Operation *> units;
-  for (StringRef entry : wanted) {
-    using enum PlannedFunction::Part;
-    auto add = [&](func::FuncOp function, PlannedFunction::Part part) {
-      PlannedFunction &planned = plan.functions.emplace_back(
-          PlannedFunction::get(function, entry, part, target.kind));
-      units.insert_range(planned.units);
-      for (func::FuncOp variant : llvm::drop_begin(planned.units))
-        variant.setPrivate();
-    };
-    auto function = module.lookupSymbol<func::FuncOp>(entry);
-    auto binder = function->getAttrOfType<FlatSymbolRefAttr>(kBinderAttrName);
-    add(function, binder ? Rest : Whole);
-    if (binder)
-      add(module.lookupSymbol<func::FuncOp>(binder), Binder);
-  }
-  // Calls are inlined by now, so no other function is needed.
-  for (auto function :
-       llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
-    if (!units.contains(function) && function.symbolKnownUseEmpty(module))
-      function.erase();
+  findFunctions(plan, wanted, target.kind);
+  return plan;
+}
+
+Expected<Plan> Program::restore(StringRef bytecode, StringRef name) {
+  // It was verified before it was written.
+  ParserConfig config(&context, /*verifyAfterParse=*/false);
+  Plan plan{parseSourceString<ModuleOp>(bytecode, config)};
+  if (!plan.module)
+    return takeDiagnostics();
+  findFunctions(plan, name, target.kind);
   return plan;
 }
 

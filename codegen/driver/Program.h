@@ -8,6 +8,7 @@
 #include "trigon/passes/decision/Tuning.h"
 
 #include "mlir/IR/Diagnostics.h"
+#include "mlir/Pass/PassManager.h"
 
 namespace trigon {
 
@@ -49,6 +50,9 @@ public:
   /// With `stages` it gives the binder of the last, and what is left after it.
   llvm::Expected<Plan> plan(llvm::StringRef name, const TypeBindings &types,
                             const Stages &stages = {});
+
+  /// The plan of the entry `name`, from the bytecode of its module.
+  llvm::Expected<Plan> restore(llvm::StringRef bytecode, llvm::StringRef name);
 
   /// Lowers a module of units in place.
   llvm::Error lower(mlir::ModuleOp units, std::vector<Remark> &remarks);

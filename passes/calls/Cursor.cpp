@@ -75,6 +75,19 @@ void Cursor::enter(Automaton &automaton, int64_t site, StringRef callee) {
        callee);
 }
 
+void Cursor::assumeHostCall(const Automaton &automaton, StringRef prefix) {
+  auto host = automaton.routines.find(Automaton::kHost);
+  if (host == automaton.routines.end())
+    return;
+  for (auto [number, node] : enumerate(host->second.nodes))
+    if (!node.targets.empty() && node.targets.front().starts_with(prefix)) {
+      stack.resize(1);
+      stack.back().moveTo(number);
+      stack.push_back({node.targets.front()});
+      return;
+    }
+}
+
 void Cursor::leave(Automaton &automaton) {
   if (isInHost())
     return;

@@ -29,6 +29,9 @@ public:
   /// Follows the `site` of the running routine to `callee`.
   void enter(Automaton &automaton, int64_t site, llvm::StringRef callee);
   void leave(Automaton &automaton);
+  /// Moves, without learning, into the first routine that the host has called
+  /// and whose name starts with `prefix`.
+  void assumeHostCall(const Automaton &automaton, llvm::StringRef prefix);
   bool isInHost() const { return stack.size() == 1; }
 
   /// Up to `length` next calls, drawn by the weights. The walk pushes and pops

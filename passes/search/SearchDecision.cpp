@@ -8,8 +8,9 @@ using namespace mlir;
 using namespace trigon;
 using Values = ArrayBuilder::Values;
 
-/// The share of the search's usual time that each level may take.
-constexpr double kShares[] = {0.005, 0.02, 0.06};
+/// The share of the search's usual time that each level may take. That time is
+/// of the product alone, which is a small part of a search among few points.
+constexpr double kShares[] = {0.02, 0.1, 0.4};
 
 /// What `look` finds on a sample; or ones, as if every pair survived, where
 /// `budget` buys no sample that says anything.
@@ -92,7 +93,9 @@ Advice trigon::decideSearch(const SearchSite &site,
                      {"dimensions", d},
                      {"results", k},
                      {"pairs", m * n},
-                     {"work", m * n * d}});
+                     {"work", m * n * d},
+                     {"share", k / max(n, 1)},
+                     {"queries_per_point", m / max(n, 1)}});
   if (canBeSurveyed(site, offered)) {
     addSurvivors(decision, site, costs);
     if (llvm::is_contained(offered, SearchVariant::Projected))

@@ -16,8 +16,8 @@ class Profile:
     text: str = field(repr=False)
     """The JSON that `save` writes."""
     report: str = field(repr=False)
-    decisions: dict[str, dict[str, Any]]
-    """The report's figures, by decision."""
+    decisions: dict[str, dict[str, Any]] = field(repr=False)
+    """The report's figures, and the features and times of each input, by decision."""
 
     def __str__(self) -> str:
         return self.report

@@ -153,7 +153,7 @@ Body::Body(TrigonContext &context, const TrigonFunction &function,
     words += earlier->layout.size();
   }
 
-  context.runUnit(0, frame.data());
+  context.runUnit(/*site=*/-1, /*unit=*/0, frame.data());
   context.checkRecord();
 }
 

@@ -106,8 +106,11 @@ Place TrigonContext::placeFor(TargetKind target, int32_t ordinal) {
   return devices[key];
 }
 
-void TrigonContext::runUnit(int64_t unit, int64_t *frame) {
+void TrigonContext::runUnit(int64_t site, int64_t unit, int64_t *frame) {
   const TrigonFunction &function = *call->function;
+  bool isTracked = function.compile && function.track;
+  if (isTracked)
+    function.track(function.compiler, site, unit);
   std::atomic_ref slot(function.units[unit]);
   TrigonUnit code = slot.load(std::memory_order_acquire);
   if (!code) {
@@ -121,6 +124,8 @@ void TrigonContext::runUnit(int64_t unit, int64_t *frame) {
   }
   if (code(this, frame) != 0)
     fail(TRIGON_FAULT, "compiled code failed without giving a reason");
+  if (isTracked)
+    function.track(function.compiler, site, -1);
 }
 
 void TrigonContext::checkRecord() {

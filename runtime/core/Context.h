@@ -67,7 +67,7 @@ struct TrigonContext {
   Place placeFor(TargetKind target, int32_t ordinal);
 
   /// Runs a unit, which is compiled first if its slot is empty.
-  void runUnit(int64_t unit, int64_t *frame);
+  void runUnit(int64_t site, int64_t unit, int64_t *frame);
   /// Waits for the device, and fails if a kernel has recorded a fault.
   void checkRecord();
   void checkCancelled() const;

@@ -75,7 +75,7 @@ int32_t trigon_rt_dispatch(TrigonContext *context, int64_t site,
     SiteRuns &runs = report.sites[site];
     size_t variant = runs.forced.value_or(preferred);
     ++std::atomic_ref(runs.runs[variant]);
-    context->runUnit(report.signature->sites[site].variants[variant].unit,
+    context->runUnit(site, report.signature->sites[site].variants[variant].unit,
                      frame);
   });
 }

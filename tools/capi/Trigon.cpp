@@ -142,8 +142,8 @@ TrigonStatus trigon_bind(TrigonContext *context, const TrigonFunction *function,
   }
 
   SmallVector<TrigonValue> ordered;
-  for (const frontend::ParameterInfo &parameter : split->getBound())
-    ordered.push_back(arguments[find(given, parameter.name) - given.begin()]);
+  for (const std::string &name : split->getBound())
+    ordered.push_back(arguments[find(given, name) - given.begin()]);
   TrigonFunction binder = *split->getBinder(), rest = *split->get();
   binder.prepared = function->prepared;
   TrigonStatus status = trigon_prepare(context, &binder, ordered.data(), &rest);

@@ -1,6 +1,7 @@
 trigon_part(TrigonCommand OBJECT
   Arguments.cpp
   Build.cpp
+  Cache.cpp
   Help.cpp
   Main.cpp
   Options.cpp

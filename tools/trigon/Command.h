@@ -77,6 +77,7 @@ llvm::Error checkFolder(llvm::StringRef path);
 llvm::Error readList(llvm::StringRef name, llvm::StringRef text,
                      std::vector<int64_t> &values);
 
+llvm::Error runCache(const Options &options);
 llvm::Error runTune(const Options &options);
 llvm::Error runSweep(const Options &options);
 llvm::Error run(const Options &options);

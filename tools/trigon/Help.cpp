@@ -17,6 +17,7 @@ static constexpr StringLiteral kUsage = R"(Usage:
   trigon sweep points=VALUE k=LIST [features=LIST] [labels=VALUE] [folds=5]
                [reuse=none|exact|centers] [two_phase=true] [seed=0]
                [max_steps=300] [-o PLOT.svg]
+  trigon cache [clear]
 
 PROGRAM is a .tg or .mlir file, or the name of a standard program.
 VALUE is a number, true, false, a list such as [[1,2],[3,4]], or a file:
@@ -46,6 +47,9 @@ Options:
   --profile FILE          Choose variants as `tune` has learnt
   --type T=TYPE           Bind a type variable, such as T=f64
   --version               Show the version
+
+Compiled code is kept in $XDG_CACHE_HOME/trigon or ~/.cache/trigon, unless
+TRIGON_CACHE=off. TRIGON_CACHE_SIZE is its limit in MiB.
 
 Exit status: 0; 1 for a wrong program or input; 2 for a wrong command line.
 

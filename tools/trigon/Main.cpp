@@ -21,6 +21,8 @@ static Error execute(int argc, char **argv) {
   }
   if (options->command == "sweep")
     return runSweep(*options);
+  if (options->command == "cache")
+    return runCache(*options);
   if (options->command == "tune")
     return runTune(*options);
   return options->command == "run" ? run(*options) : build(*options);
@@ -41,5 +43,6 @@ int main(int argc, char **argv) {
            << error.message() << (isUsage ? "\nTry 'trigon --help'.\n" : "\n");
     status = isUsage ? 2 : 1;
   });
-  return status;
+  // Nothing is left to flush, and `exit` would wait for the background.
+  std::_Exit(status);
 }

@@ -160,10 +160,16 @@ static Expected<Options> readOptions(const Words &words) {
   if (options.help || options.version)
     return options;
 
+  if (options.command == "cache") {
+    if (!is_contained({"", "clear"}, options.program) || !operands.empty() ||
+        !words.flags.empty())
+      return makeError("expected 'trigon cache' or 'trigon cache clear'");
+    return options;
+  }
   bool isBuild = options.command == "build", isTune = options.command == "tune";
   if (!isBuild && !isSweep && !isTune && options.command != "run")
     return makeError(
-        "expected the command run, build, tune or sweep{0}",
+        "expected the command run, build, tune, sweep or cache{0}",
         options.command.empty() ? "" : ", but found '" + options.command + "'");
   for (StringRef flag : {"explain", "force", "inexact", "profile", "type"})
     if (isSweep && words.has(flag))

@@ -276,6 +276,8 @@ Lesson tune::learn(const Records &records, const Partition &partition,
       recipe.method, {}, recipe.train(to_vector(seq(records.samples.size())))};
   renumber(classifier.tree, records.landmarks, classifier.landmarks);
   setRanges(records, classifier);
-  return {std::move(classifier), evaluate(records, partition, clusters, tuned,
-                                          recipe.train(partition.training))};
+  return {std::move(classifier),
+          evaluate(records, partition, clusters, tuned,
+                   recipe.train(partition.training)),
+          records};
 }

@@ -33,6 +33,7 @@ struct Evaluation {
 struct Lesson {
   Classifier classifier;
   Evaluation evaluation;
+  Records records;
 };
 
 /// Picks the way to train by cross-validation on the training inputs, evaluates

@@ -13,11 +13,11 @@ using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
 /// A run is cut short at this many times the time to beat, and not before these
-/// seconds. One that takes this many times as long is not repeated.
-constexpr double kPatience = 5, kLeastLimit = 0.01, kOutOfReach = 2;
-/// A run is repeated for this many seconds, and from so many times to so many.
-constexpr double kEnoughSeconds = 0.01;
-constexpr int64_t kLeastRuns = 2, kMostRuns = 40, kExtractions = 3;
+/// seconds.
+constexpr double kPatience = 5, kLeastLimit = 0.01;
+/// A run is repeated for this many seconds, or this many times.
+constexpr double kEnoughSeconds = 0.003;
+constexpr int64_t kMostRuns = 20, kExtractions = 3;
 /// Stands for a feature that is infinite or not a number.
 constexpr double kHugeFeature = 1e300;
 
@@ -42,7 +42,7 @@ static std::jthread startWatchdog(TrigonContext *context, double seconds) {
 
 Probe::Probe(const Request &request, const DecisionInfo &decision,
              std::unique_ptr<Jit> jit)
-    : request(request), decision(decision), jit(std::move(jit)),
+    : request(request), decision(decision), compiler(std::move(jit)),
       context(trigon_context_create(request.threads), trigon_context_destroy) {
   for (const auto &forced : request.forced)
     trigon_context_force(context.get(), forced.getKeyData(),
@@ -80,14 +80,15 @@ void Probe::configure(const Configuration &configuration, int64_t extraction) {
 Expected<Probe::Run> Probe::run(size_t number, double limit) {
   const Input &input = request.inputs[number];
   Expected<JitFunction &> function =
-      jit->specialize(request.function, input.types);
+      compiler->specialize(request.function, input.types);
   if (!function)
     return function.takeError();
   std::vector<TrigonValue> arguments = input.arguments;
   int64_t unset = TRIGON_TUNED;
-  for (auto [parameter, argument] : zip_equal(
-           cantFail(jit->getProgram().findEntry(request.function)).parameters,
-           arguments))
+  for (auto [parameter, argument] :
+       zip_equal(cantFail(compiler->getProgram().findEntry(request.function))
+                     .parameters,
+                 arguments))
     if (is_contained(map_range(request.tunables, std::mem_fn(&Tunable::name)),
                      parameter.name))
       argument = {{.data = &unset,
@@ -151,8 +152,7 @@ Expected<Outcome> Probe::time(size_t input, const Configuration &configuration,
                                                : std::max(last->seconds, limit);
     outcome.seconds = std::min(outcome.seconds, seconds);
     spent += seconds;
-    bool isHopeless = outcome.seconds > toBeat * kOutOfReach && !keepsLayouts;
-    if (spent >= kEnoughSeconds && (runs >= kLeastRuns || isHopeless))
+    if (spent >= kEnoughSeconds && (runs > 1 || !keepsLayouts))
       break;
     // What the watchdog's thread costs would show in a short run.
     if (last->status == TRIGON_OK)
@@ -168,9 +168,7 @@ Error Probe::extract(size_t input, size_t extraction, double runs,
   configure({}, static_cast<int64_t>(extraction));
   double seconds = HUGE_VAL;
   json::Object entry;
-  for (int64_t attempt = 0; attempt < kExtractions &&
-                            (attempt < kLeastRuns || seconds < kEnoughSeconds);
-       ++attempt) {
+  for (int64_t attempt = 0; attempt < kExtractions; ++attempt) {
     Expected<Run> last = run(input, HUGE_VAL);
     if (!last)
       return last.takeError();

@@ -47,7 +47,7 @@ private:
 
   const Request &request;
   const DecisionInfo &decision;
-  std::unique_ptr<Jit> jit;
+  std::unique_ptr<Jit> compiler;
   std::unique_ptr<TrigonContext, void (*)(TrigonContext *)> context;
 };
 

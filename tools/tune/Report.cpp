@@ -67,6 +67,25 @@ std::string Tuned::describe() const {
   return text;
 }
 
+static json::Array listSamples(const Records &records) {
+  json::Array samples;
+  for (const Sample &sample : records.samples) {
+    json::Object features, extractions, seconds;
+    for (auto [feature, value] : zip_equal(records.features, sample.features)) {
+      features[feature.name] = value;
+      extractions[feature.name] = sample.extractions[feature.extraction];
+    }
+    for (auto [landmark, outcome] :
+         zip_equal(records.landmarks, sample.outcomes))
+      seconds[landmark.describe()] = outcome.seconds;
+    samples.push_back(
+        json::Object{{"features", std::move(features)},
+                     {"extraction_seconds", std::move(extractions)},
+                     {"seconds", std::move(seconds)}});
+  }
+  return samples;
+}
+
 std::string Tuned::toJson() const {
   json::Object decisions;
   for (const auto &[key, lesson] : lessons) {
@@ -87,7 +106,8 @@ std::string Tuned::toJson() const {
                      {"static_choice", table.staticChoice.describe()},
                      {"rows", std::move(rows)},
                      {"relabelled", table.relabelled},
-                     {"curve", table.curve}};
+                     {"curve", table.curve},
+                     {"inputs", listSamples(lesson.records)}};
   }
   return formatv(
       "{0}", json::Value(json::Object{{"profile", profile.toJson()},

@@ -11,12 +11,12 @@ using namespace llvm;
 using namespace trigon;
 using namespace trigon::tune;
 
-constexpr size_t kMostDepth = 6;
+constexpr size_t kMostDepth = 9;
 /// A leaf has at least one input in this many, and one.
-constexpr size_t kInputsPerLeast = 50;
+constexpr size_t kInputsPerLeast = 200;
 /// Often no one test changes the cheapest landmark, though two would. So growth
 /// also seeks, with this weight, to part inputs whose costs differ.
-constexpr double kSpreadWeight = 0.25;
+constexpr double kSpreadWeight = 2;
 
 double tune::findThreshold(double low, double high) {
   double middle =

@@ -15,6 +15,12 @@ using Clock = std::chrono::steady_clock;
 
 /// Every landmark is timed on every input, and few are needed.
 constexpr size_t kInputsPerCluster = 3, kMostClusters = 16;
+/// The landmarks are timed on an input for this long, in so many rounds. One
+/// that takes this many times the best is left after the first.
+constexpr double kSecondsPerInput = 0.15, kOutOfReach = 2.5;
+/// What a first run may lose to cold memory.
+constexpr double kColdSeconds = 0.008;
+constexpr int64_t kLeastRounds = 2, kMostRounds = 4;
 constexpr size_t kMostTunableValues = 64;
 
 namespace {
@@ -32,7 +38,7 @@ private:
   Error extractFeatures();
   Expected<std::vector<size_t>> findLandmarks(const Clusters &clusters,
                                               double budget);
-  Error timeLandmarks();
+  Error timeLandmarks(size_t input, std::vector<Outcome> &outcomes);
 
   const Request &request;
   const DecisionInfo &decision;
@@ -115,23 +121,25 @@ Expected<std::vector<size_t>> Training::findLandmarks(const Clusters &clusters,
   return tuned;
 }
 
-Error Training::timeLandmarks() {
-  for (auto [number, input, sample] : enumerate(inputs, records.samples)) {
-    double toBeat = sample.outcomes.front().seconds;
-    for (const Configuration &landmark : drop_begin(records.landmarks)) {
+/// The landmarks take turns, so that a busy moment spoils none of them alone.
+Error Training::timeLandmarks(size_t input, std::vector<Outcome> &outcomes) {
+  outcomes.resize(records.landmarks.size(), {HUGE_VAL});
+  double spent = 0;
+  for (int64_t round = 0; round < kLeastRounds ||
+                          (round < kMostRounds && spent < kSecondsPerInput);
+       ++round)
+    for (auto [landmark, known] : zip_equal(records.landmarks, outcomes)) {
+      double toBeat = std::ranges::min(outcomes, {}, &Outcome::seconds).seconds;
+      double reach = (toBeat * kOutOfReach) + (round == 1 ? kColdSeconds : 0);
+      if (round > 0 && known.seconds > reach &&
+          decision.key != kArgumentsDecision)
+        continue;
       Expected<Outcome> outcome = probe.time(input, landmark, toBeat);
       if (!outcome)
         return outcome.takeError();
-      sample.outcomes.push_back(*outcome);
-      toBeat = std::min(toBeat, outcome->seconds);
+      known = {std::min(known.seconds, outcome->seconds), outcome->accuracy};
+      spent += outcome->seconds;
     }
-    // Again, since the machine may have been busier when it was first timed.
-    Outcome &usual = sample.outcomes.front();
-    if (Error error = probe.time(input, {}, usual.seconds).moveInto(usual))
-      return error;
-    if (Error error = report("timing", number + 1, inputs.size()))
-      return error;
-  }
   return Error::success();
 }
 
@@ -148,8 +156,12 @@ Expected<std::optional<Lesson>> Training::run(double budget) {
   Expected<std::vector<size_t>> tuned = findLandmarks(clusters, budget);
   if (!tuned)
     return tuned.takeError();
-  if (Error error = timeLandmarks())
-    return error;
+  for (auto [number, input, sample] : enumerate(inputs, records.samples)) {
+    if (Error error = timeLandmarks(input, sample.outcomes))
+      return error;
+    if (Error error = report("timing", number + 1, inputs.size()))
+      return error;
+  }
   return learn(records, partition, clusters, *tuned);
 }
 

@@ -1,0 +1,3 @@
+trigon_part(TrigonScoreCalls OBJECT ScoreCalls.cpp LINK TrigonPasses)
+add_executable(trigon-score-calls)
+target_link_libraries(trigon-score-calls PRIVATE TrigonScoreCalls)

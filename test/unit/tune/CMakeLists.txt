@@ -1,0 +1,1 @@
+trigon_unit_test(TrigonTuneTests LearnTest.cpp LINK TrigonTune)
