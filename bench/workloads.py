@@ -125,8 +125,8 @@ class Workload:
 TRAINING_SEED = 1
 WORKLOADS = {
     "kNN": Workload("knn", "search", draw_search, 1500),
-    "k-means": Workload("kmeans", "search", draw_clustering, 120),
-    "top-k": Workload("top_k", "select", draw_selection, 400),
+    "k-means": Workload("kmeans", "search", draw_clustering, 240),
+    "top-k": Workload("top_k", "select", draw_selection, 600),
     "sort": Workload("order", "sort", draw_sort, 120),
     "shortest paths": Workload("shortest_paths", "graph", draw_graph, 60),
     "breadth first": Workload("bfs", "graph", draw_graph, 40),

@@ -8,38 +8,42 @@
 using namespace mlir;
 using namespace trigon;
 
-namespace {
 /// Upstream's CSE hashes only the operands of an op. Those are the same for all
 /// maps of one shape, so it takes quadratic time. This hashes regions too.
-struct SameComputation : DenseMapInfo<Operation *> {
-  static unsigned getHashValue(const Operation *key) {
-    auto *op = const_cast<Operation *>(key);
-    auto hashCaptured = [&](Value value) {
-      return op->isAncestor(value.getParentRegion()->getParentOp())
-                 ? llvm::hash_code(0)
-                 : hash_value(value);
-    };
-    llvm::hash_code hash = 0;
-    op->walk([&](Operation *part) {
-      hash = llvm::hash_combine(
-          hash, OperationEquivalence::computeHash(
-                    part, hashCaptured, OperationEquivalence::ignoreHashValue,
-                    OperationEquivalence::IgnoreLocations));
-    });
-    return hash;
-  }
+static unsigned hashWhole(Operation *op) {
+  auto hashCaptured = [&](Value value) {
+    return op->isAncestor(value.getParentRegion()->getParentOp())
+               ? llvm::hash_code(0)
+               : hash_value(value);
+  };
+  llvm::hash_code hash = 0;
+  op->walk([&](Operation *part) {
+    hash = llvm::hash_combine(hash, OperationEquivalence::computeHash(
+                                        part, hashCaptured,
+                                        OperationEquivalence::ignoreHashValue,
+                                        OperationEquivalence::IgnoreLocations));
+  });
+  return hash;
+}
 
-  static bool isEqual(const Operation *a, const Operation *b) {
-    for (Operation *reserved : {getEmptyKey(), getTombstoneKey()})
+namespace {
+/// An op with its hash, which a table would compute several times.
+using Hashed = std::pair<Operation *, unsigned>;
+
+struct SameComputation : DenseMapInfo<Hashed> {
+  static unsigned getHashValue(const Hashed &key) { return key.second; }
+
+  static bool isEqual(const Hashed &a, const Hashed &b) {
+    for (const Hashed &reserved : {getEmptyKey(), getTombstoneKey()})
       if (a == reserved || b == reserved)
         return a == b;
-    return a == b || OperationEquivalence::isEquivalentTo(
-                         const_cast<Operation *>(a), const_cast<Operation *>(b),
-                         OperationEquivalence::IgnoreLocations);
+    return a == b ||
+           (a.second == b.second &&
+            OperationEquivalence::isEquivalentTo(
+                a.first, b.first, OperationEquivalence::IgnoreLocations));
   }
 };
-using Computed =
-    llvm::ScopedHashTable<Operation *, Operation *, SameComputation>;
+using Computed = llvm::ScopedHashTable<Hashed, Operation *, SameComputation>;
 } // namespace
 
 static void mergeInside(Operation *parent, Computed &computed) {
@@ -49,11 +53,12 @@ static void mergeInside(Operation *parent, Computed &computed) {
       mergeInside(&op, computed);
       if (op.getNumResults() == 0 || !isMemoryEffectFree(&op))
         continue;
-      if (Operation *same = computed.lookup(&op)) {
+      Hashed key{&op, hashWhole(&op)};
+      if (Operation *same = computed.lookup(key)) {
         op.replaceAllUsesWith(same);
         op.erase();
       } else {
-        computed.insert(&op, &op);
+        computed.insert(key, &op);
       }
     }
   }

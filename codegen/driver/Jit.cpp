@@ -85,7 +85,7 @@ Expected<std::unique_ptr<Jit>> Jit::create(Source source, Target target,
 
 Error Jit::check(StringRef name) {
   auto lock = lockCompiler();
-  return supply->check(name);
+  return supply->check(name, [&] { lookAhead(); });
 }
 
 Error Jit::checkVariant(StringRef family, StringRef variant) {

@@ -11,6 +11,7 @@
 #include "trigon/runtime/Runtime.h"
 
 #include "mlir/IR/Remarks.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -440,7 +441,10 @@ Error Program::run(function_ref<void(OpPassManager &)> buildPipeline,
                    ModuleOp module, std::vector<Remark> &remarks) {
   PassManager pm = PassManager::on<ModuleOp>(&context);
   buildPipeline(pm);
-  LogicalResult result = pm.run(module);
+  // Verifying after every pass would be a tenth of a cold start.
+  pm.enableVerifier(false);
+  LogicalResult result =
+      success(succeeded(pm.run(module)) && succeeded(verify(module)));
   for (Remark &remark : std::exchange(pendingRemarks, {}))
     if (!llvm::is_contained(remarks, remark))
       remarks.push_back(std::move(remark));

@@ -88,10 +88,11 @@ Supply::Supply(Workshop &workshop, Cache cache) : workshop(workshop) {
 
 Supply::~Supply() { shared->board->close(); }
 
-Error Supply::check(StringRef name) {
+Error Supply::check(StringRef name, function_ref<void()> onMiss) {
   return shared
       ->fetch(digest({shared->identity, "check", name}),
               [&]() -> Expected<std::string> {
+                onMiss();
                 if (Error error = workshop.getProgram().check(name))
                   return error;
                 return "";

@@ -10,15 +10,14 @@
 namespace trigon::jit {
 
 /// Gives images from the background, the cache or the caller's own workshop.
-/// All but `expect` need `lockCompiler`.
+/// All but `expect` need `lockCompiler`, and call `onMiss` before they compile.
 class Supply {
 public:
   Supply(Workshop &workshop, Cache cache);
   ~Supply();
 
   /// As Program's, which is not repeated once it has passed.
-  llvm::Error check(llvm::StringRef name);
-  /// Each calls `onMiss` before it compiles.
+  llvm::Error check(llvm::StringRef name, llvm::function_ref<void()> onMiss);
   llvm::Expected<Board::Result> getPlan(const Specialization &specialization,
                                         llvm::function_ref<void()> onMiss);
   llvm::Expected<Board::Result> getUnit(const Specialization &specialization,

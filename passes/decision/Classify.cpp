@@ -65,11 +65,9 @@ void Classify::classify(func::FuncOp function) const {
   SmallVector<DecideOp> decisions = collect<DecideOp>(function);
   if (decisions.empty())
     return;
-  // Sizes that are constant must look it.
-  simplify(function);
   llvm::StringMap<int64_t> counts;
   DenseMap<Attribute, std::string> keys;
-  for (DecideOp op : collect<DecideOp>(function)) {
+  for (DecideOp op : decisions) {
     Attribute group = op->getDiscardableAttr(kGroupAttrName);
     std::string key = keys.lookup(group);
     if (key.empty()) {
