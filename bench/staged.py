@@ -49,3 +49,5 @@ if __name__ == "__main__":
     start = time.perf_counter()
     job()
     print(time.perf_counter() - start)
+    # A program writes its log as it is freed.
+    trigon.cluster._engine.cache_clear()

@@ -2,6 +2,7 @@
 
 #include "trigon/passes/decision/Decision.h"
 #include "trigon/passes/search/SearchRule.h"
+#include "trigon/passes/search/Stages.h"
 #include "trigon/passes/search/Survey.h"
 
 using namespace mlir;
@@ -20,13 +21,14 @@ static Values survey(const SearchSite &site, const CostModel &costs,
   ArrayBuilder &b = site.b;
   Scalar isAffordable = Survey::getLeastBudget(costs) <= budget * 2;
   isAffordable = isAffordable & (costs.sizes.queries * costs.sizes.points > 0);
-  auto sample = [&](OpBuilder &, Location) {
-    scf::YieldOp::create(b, look(Survey(site, costs, budget)));
+  // A choice, so that a small search need not compile the survey.
+  auto build = [&](size_t variant) {
+    return variant == 0 ? Values(results, b.real(b.getF64Type(), 1))
+                        : look(Survey(site, costs, budget));
   };
-  auto decline = [&](OpBuilder &, Location) {
-    scf::YieldOp::create(b, Values(results, b.real(b.getF64Type(), 1)));
-  };
-  return scf::IfOp::create(b, isAffordable, sample, decline).getResults();
+  return buildChoice(b, "_budget", {"short", "enough"},
+                     asIndex(b, isAffordable), build)
+      .getResults();
 }
 
 static void addSurvivors(DecisionBuilder &decision, const SearchSite &site,
@@ -95,7 +97,8 @@ Advice trigon::decideSearch(const SearchSite &site,
                      {"pairs", m * n},
                      {"work", m * n * d},
                      {"share", k / max(n, 1)},
-                     {"queries_per_point", m / max(n, 1)}});
+                     {"queries_per_point", m / max(n, 1)},
+                     {"batches", m / max(batch, 1)}});
   if (canBeSurveyed(site, offered)) {
     addSurvivors(decision, site, costs);
     if (llvm::is_contained(offered, SearchVariant::Projected))
