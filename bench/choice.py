@@ -146,9 +146,9 @@ def run_tuned(settings: Settings) -> None:
             table.add(name, seconds, contest.rate(timed, _DEFAULT)[0], *contest.rate(timed, _TUNED))
 
 
-def _draw_mixed(settings: Settings, seed: int, count: int) -> list[Arguments]:
-    """One shape, whose points are in turn isotropic, clustered, near a plane and decaying."""
-    random, (m, n, d) = np.random.default_rng(seed), (*map(settings.size, (4_000, 40_000)), 96)
+def _draw_mixed(settings: Settings, shape: Sequence[int], seed: int, count: int) -> list[Arguments]:
+    """Their points are in turn isotropic, clustered, near a subspace and of a decaying spectrum."""
+    random, (m, n), d = np.random.default_rng(seed), map(settings.size, shape[:2]), shape[2]
     drawn = []
     for number in range(4 if settings.quick else count):
         rows = random.standard_normal((m + n, d), np.float32)
@@ -165,25 +165,32 @@ def _draw_mixed(settings: Settings, seed: int, count: int) -> list[Arguments]:
 def run_mixed(settings: Settings) -> None:
     table = Table(
         settings,
-        "Inputs of one shape",
-        "The mean speedup over the best single variant. Target: 2x.",
+        "A mixed set",
+        "The mean speedup over the best single variant. Target: 2x on the whole set.",
         ["Inputs", "Best single", "Default", "Tuned", "Best of each"],
     )
-    if not table.wants(row := "4,000 x 40,000 x 96"):
+    if not table.wants("all"):
         return
     contest = _Contest(settings, WORKLOADS["kNN"])
-    contest.tune(_draw_mixed(settings, TRAINING_SEED, 24))
-    timed = [contest.time(each) for each in _draw_mixed(settings, _TEST_SEED, 8)]
-    for times in timed:
-        times["best"] = min(times.get(variant, np.inf) for variant in contest.variants)
+    shapes = (4_000, 40_000, 96), (300, 60_000, 96), (20_000, 5_000, 24)
+    contest.tune([x for shape in shapes for x in _draw_mixed(settings, shape, TRAINING_SEED, 20)])
 
-    def speedup(name: str, over: str) -> float:
-        return float(np.mean([times.get(over, np.inf) / times[name] for times in timed]))
+    def add(row: str, timed: list[Times]) -> None:
+        def speedup(name: str, over: str) -> float:
+            return float(np.mean([times.get(over, np.inf) / times[name] for times in timed]))
 
-    single = min(contest.variants, key=partial(speedup, "best"))
-    table.add(
-        row, f"`{single}`", *(f"{speedup(n, single):.2f}x" for n in (_DEFAULT, _TUNED, "best"))
-    )
+        single = min(contest.variants, key=partial(speedup, "best"))
+        cells = (f"{speedup(name, single):.2f}x" for name in (_DEFAULT, _TUNED, "best"))
+        table.add(row, f"`{single}`", *cells)
+
+    everything = []
+    for shape in shapes:
+        timed = [contest.time(each) for each in _draw_mixed(settings, shape, _TEST_SEED, 8)]
+        for times in timed:
+            times["best"] = min(times.get(variant, np.inf) for variant in contest.variants)
+        add(" x ".join(f"{extent:,}" for extent in shape), timed)
+        everything += timed
+    add("All", everything)
 
 
 def run_deciding(settings: Settings) -> None:

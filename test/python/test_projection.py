@@ -1,5 +1,7 @@
 """`trigon.project` against f64, and the searches that rest on it against `plain`."""
 
+import functools
+import json
 import re
 import subprocess
 
@@ -112,16 +114,27 @@ def test_the_survey_and_landmarks_on_proxies_keep_the_bits(
         assert {"survey", "adapted", "landmarks"} <= ran
 
 
+@functools.cache
+def by_cost_model(variant):
+    """The default profile would take some of its inputs."""
+    plain = trigon.compile("def f(x: f32[n]):\n    return sort(x)\n").f
+    tuned = trigon.tune(plain, [(np.ones(2, "f"),)], budget=0)
+    classifiers = {"nearest": {"landmarks": [{}], "tree": 0}}
+    text = json.dumps(json.loads(tuned.text) | {"program": "", "classifiers": classifiers})
+    force = {"search": variant} if variant else None
+    return trigon.compile("knn", force=force, profile=trigon.Profile(text, "", {})).knn
+
+
 def choose(queries, points, variant=None):
     """What ran, at every level of the plan."""
-    knn = program("cpu", variant).knn
+    knn = by_cost_model(variant)
     _, indices = knn(queries, points, 10)
     ran = knn.last_report["choices"]["search"], {s["variant"] for s in knn.last_report["sites"]}
     np.testing.assert_equal(indices[:4], program("cpu", "plain").knn(queries[:4], points, 10)[1])
     return ran
 
 
-def test_the_rule_follows_the_data():
+def test_the_cost_model_follows_the_data():
     random = np.random.default_rng(0)
     queries, points = (random.standard_normal((rows, 256), np.float32) for rows in (2000, 20000))
     assert choose(queries[:100], points[:1000])[1] & {"sizes", "survey"} == {"sizes"}
