@@ -40,17 +40,21 @@ def run_start(settings: Settings, folder: Path) -> None:
     script = (
         f"import numpy, trigon; x = numpy.load('{points}'); trigon.compile('knn').knn(x, x, 10)"
     )
+    operands = f"queries={points}", f"points={points}", "k=10"
     commands: dict[str, list[str | Path]] = {
-        "`trigon run knn`": [_TOOLS / "trigon", "run", "knn", "k=10"]
-        + [f"{name}={points}" for name in ("queries", "points")],
+        "`trigon run knn`": [_TOOLS / "trigon", "run", "knn", *operands],
         "Python, with its imports": [sys.executable, "-c", script],
     }
+
+    def run_cold(command: list[str | Path]) -> str:
+        return _execute(*command, XDG_CACHE_HOME=tempfile.mkdtemp(dir=folder))
+
     for row, command in commands.items():
         if table.wants(row):
             jobs = {
                 "numpy": partial(_execute, sys.executable, "-c", "import numpy"),
                 "warm": partial(_execute, *command, XDG_CACHE_HOME=folder),
-                "cold": lambda c=command: _execute(*c, XDG_CACHE_HOME=tempfile.mkdtemp(dir=folder)),
+                "cold": partial(run_cold, command),
             }
             base, *own = (each.seconds for each in race(jobs, 3 * settings.runs).values())
             cells = (f"{format_seconds(seconds)} ({seconds / base:.1f}x)" for seconds in own)
