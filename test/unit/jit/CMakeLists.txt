@@ -1,5 +1,11 @@
 trigon_unit_test(TrigonCallsTests CursorTest.cpp LINK TrigonPasses)
 
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fsanitize=thread TRIGON_HAS_THREAD_SANITIZER)
+if(NOT TRIGON_HAS_THREAD_SANITIZER)
+  return()
+endif()
+
 # What threads share is compiled again for ThreadSanitizer, and takes the place
 # of the library's own objects.
 set(folder ${PROJECT_SOURCE_DIR}/codegen)
