@@ -108,3 +108,17 @@ function(trigon_library name)
   trigon_part(${name} STATIC ${ARGN})
   trigon_export(${name} Compiler)
 endfunction()
+
+# Writes a C++ initializer of the name and the text of each file that matches.
+function(trigon_embed_files output pattern)
+  file(GLOB paths CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${pattern})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${paths})
+  set(entries "")
+  foreach(path ${paths})
+    cmake_path(GET path FILENAME name)
+    file(READ ${path} text)
+    string(APPEND entries "{\"${name}\", R\"trigon(${text})trigon\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${TRIGON_GENERATED_DIR}/${output}
+    CONTENT "@entries@" @ONLY)
+endfunction()

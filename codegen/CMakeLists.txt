@@ -10,15 +10,7 @@ add_subdirectory(lowering)
 add_subdirectory(math)
 add_subdirectory(primitives)
 # The default profiles are part of the binary.
-file(GLOB profiles CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/profiles/*.json)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${profiles})
-foreach(profile ${profiles})
-  cmake_path(GET profile STEM name)
-  file(READ ${profile} text)
-  string(APPEND entries "{\"${name}\", R\"json(${text})json\"},\n")
-endforeach()
-file(CONFIGURE OUTPUT ${TRIGON_GENERATED_DIR}/DefaultProfiles.inc
-  CONTENT "@entries@" @ONLY)
+trigon_embed_files(DefaultProfiles.inc profiles/*.json)
 
 trigon_library(TrigonCodegen
   Dialects.cpp

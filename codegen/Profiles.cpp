@@ -17,7 +17,7 @@ std::shared_ptr<const Profile> trigon::getDefaultProfile(const Target &target) {
   static constexpr std::pair<StringLiteral, StringLiteral> kProfiles[] = {
 #include "DefaultProfiles.inc"
   };
-  StringRef wanted = getProfileTarget(target);
+  std::string wanted = getProfileTarget(target).str() + ".json";
   for (auto [name, json] : kProfiles)
     if (name == wanted)
       return std::make_shared<Profile>(cantFail(Profile::parse(json, name)));

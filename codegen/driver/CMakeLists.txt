@@ -1,13 +1,5 @@
 # The standard programs are part of the binary.
-file(GLOB programs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/programs/*.tg)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${programs})
-foreach(program ${programs})
-  cmake_path(GET program FILENAME name)
-  file(READ ${program} text)
-  string(APPEND embedded "{\"${name}\", R\"trigon(${text})trigon\"},\n")
-endforeach()
-file(CONFIGURE OUTPUT ${TRIGON_GENERATED_DIR}/StandardPrograms.inc
-  CONTENT "@embedded@" @ONLY)
+trigon_embed_files(StandardPrograms.inc programs/*.tg)
 file(CONFIGURE OUTPUT ${TRIGON_GENERATED_DIR}/Version.inc
   CONTENT "constexpr char kVersion[] = \"@PROJECT_VERSION@\";\n" @ONLY)
 

@@ -104,15 +104,14 @@ Expected<Result> Supply::obtain(const std::string &job, const std::string &key,
                                 function_ref<void()> onMiss,
                                 function_ref<Expected<std::string>()> make) {
   Error failure = Error::success();
+  auto makeAfterMiss = [&] {
+    onMiss();
+    return make();
+  };
   Result result = shared->board->obtain(job, [&] {
     Result own;
-    failure = joinErrors(std::move(failure), shared
-                                                 ->fetch(key,
-                                                         [&] {
-                                                           onMiss();
-                                                           return make();
-                                                         })
-                                                 .moveInto(own));
+    failure = joinErrors(std::move(failure),
+                         shared->fetch(key, makeAfterMiss).moveInto(own));
     return own;
   });
   if (failure)

@@ -1,6 +1,7 @@
 //===- Lowering.cpp - One decision as ordinary IR -------------------------===//
 
 #include "trigon/passes/decision/Lowering.h"
+#include "trigon/passes/carried/Loops.h"
 #include "trigon/passes/search/Stages.h"
 #include "trigon/passes/search/Table.h"
 #include "trigon/runtime/Runtime.h"
@@ -45,13 +46,7 @@ Values DecisionLowering::buildIf(Value condition, function_ref<Values()> onTrue,
                                  function_ref<Values()> onFalse) {
   if (std::optional<int64_t> known = getConstantIntValue(condition))
     return *known ? onTrue() : onFalse();
-  auto fill = [&](function_ref<Values()> branch) {
-    return [&, branch](OpBuilder &, Location) {
-      scf::YieldOp::create(b, branch());
-    };
-  };
-  return scf::IfOp::create(b, condition, fill(onTrue), fill(onFalse))
-      .getResults();
+  return trigon::buildIf(b, condition, onTrue, onFalse);
 }
 
 //===----------------------------------------------------------------------===//
@@ -130,13 +125,14 @@ void DecisionLowering::remarkSettled(Value variant, StringRef reason) {
 Values DecisionLowering::buildModel() {
   StringRef reason = "the cost model";
   Values values = inlineRegion(op.getModel(), {});
+  Path sizes = extractFree();
   if (getConstantIntValue(values.front()) && info.variants.size() > 1 &&
-      llvm::all_of(extractFree().features, [](const auto &feature) {
+      llvm::all_of(sizes.features, [](const auto &feature) {
         return matchPattern(feature.second, m_Constant());
       }))
     remarkSettled(values.front(), reason);
   else
-    values.front() = observe(values.front(), reason, extractFree());
+    values.front() = observe(values.front(), reason, sizes);
   return values;
 }
 

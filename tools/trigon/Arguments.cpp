@@ -83,6 +83,16 @@ Error Argument::convert(StringRef type, bool isVariable) {
   return fail(problem);
 }
 
+Error command::checkProgram(Jit &jit, StringRef function,
+                            const Options &options) {
+  if (Error error = jit.check(function))
+    return error;
+  for (const auto &[family, variant] : options.forced)
+    if (Error error = jit.checkVariant(family, variant))
+      return asUsageError(std::move(error));
+  return Error::success();
+}
+
 Error command::checkNames(const Given &given, const FunctionInfo &function) {
   for (StringRef name : given.keys())
     if (none_of(function.parameters, [&](const ParameterInfo &parameter) {

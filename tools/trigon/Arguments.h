@@ -3,6 +3,7 @@
 #ifndef TRIGON_TOOLS_TRIGON_ARGUMENTS_H
 #define TRIGON_TOOLS_TRIGON_ARGUMENTS_H
 
+#include "trigon/codegen/driver/Jit.h"
 #include "trigon/runtime/formats/ForestFile.h"
 #include "trigon/runtime/formats/GraphFile.h"
 #include "trigon/tools/trigon/Command.h"
@@ -32,6 +33,10 @@ struct Argument {
   llvm::StringRef getOwnType() const;
   llvm::Error convert(llvm::StringRef type, bool isVariable);
 };
+
+/// Checks `function`, and then the variants that `options` force.
+llvm::Error checkProgram(Jit &jit, llvm::StringRef function,
+                         const Options &options);
 
 /// VALUE by name.
 using Given = llvm::StringMap<std::string>;

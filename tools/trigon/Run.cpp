@@ -131,11 +131,8 @@ Error command::run(const Options &options) {
   if (!entry)
     return entry.takeError();
   // A wrong program comes before wrong arguments.
-  if (Error error = jit.check(entry->name))
+  if (Error error = checkProgram(jit, entry->name, options))
     return error;
-  for (const auto &[family, variant] : options.forced)
-    if (Error error = jit.checkVariant(family, variant))
-      return asUsageError(std::move(error));
   if (Error error = checkNames(options.arguments, *entry))
     return error;
   if (Error error = checkTypeVariables(options.types, *entry))

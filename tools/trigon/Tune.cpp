@@ -178,13 +178,10 @@ Error command::runTune(const Options &options) {
   if (!entry)
     return entry.takeError();
   FunctionInfo function = *entry;
-  if (Error error = jit.check(function.name))
+  if (Error error = checkProgram(jit, function.name, options))
     return error;
   if (Error error = checkTypeVariables(options.types, function))
     return error;
-  for (const auto &[family, variant] : options.forced)
-    if (Error error = jit.checkVariant(family, variant))
-      return asUsageError(std::move(error));
 
   tune::Request request{
       .source = selection->source,
