@@ -16,7 +16,7 @@ target_link_libraries(TrigonStaticMLIR INTERFACE
   ${archives} -l:libz.a -l:libzstd.a)
 add_library(TrigonStaticArchive INTERFACE)
 target_link_libraries(TrigonStaticArchive INTERFACE -l:libarchive.a
-  -l:libbz2.a -l:liblzma.a -l:libnettle.a -l:libz.a -l:libzstd.a)
+  bz2 -l:liblzma.a -l:libnettle.a -l:libz.a -l:libzstd.a)
 
 # Installs the target <name>, or <name>-static under the same file name.
 function(trigon_product name)
@@ -26,6 +26,8 @@ function(trigon_product name)
     OUTPUT_NAME ${name}
     BUILD_WITH_INSTALL_RPATH ON
     INSTALL_RPATH_USE_LINK_PATH OFF
+    # A wheel has the libraries in the package's folder, and bin/ below it.
+    INSTALL_RPATH "${CMAKE_INSTALL_RPATH};$ORIGIN/.."
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/static
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/static)
   target_link_options(${name}-static PRIVATE

@@ -133,8 +133,24 @@ void trigon_context_set_stream(TrigonContext *context, void *stream);
 /// For the tuner: the numbers that a probed decision reads in later calls.
 void trigon_context_set_settings(TrigonContext *context, const int64_t *values,
                                  int64_t count);
+/// Promises that the arrays which are bound in this context from now on stay as
+/// they are for as long as their function lives. They are then not copied.
+void trigon_context_set_lending(TrigonContext *context, int32_t isLending);
 /// Stops the running call. Safe from any thread and from a signal handler.
 void trigon_context_cancel(TrigonContext *context);
+
+/// How far a call is. A stage is a parallel loop, or a kernel on a GPU. How
+/// many are still to come is not known.
+typedef struct TrigonProgress {
+  /// Counted from 1; 0 before the first.
+  int64_t stage;
+  /// Of its tasks. Both are 0 for a kernel.
+  int64_t done, total;
+} TrigonProgress;
+
+/// Safe from any thread.
+void trigon_context_progress(const TrigonContext *context,
+                             TrigonProgress *progress);
 
 /// Why the last call failed. Valid until the next call.
 const char *trigon_context_error(const TrigonContext *context);

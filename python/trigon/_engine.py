@@ -2,12 +2,13 @@
 
 import operator
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from . import _native
-from ._errors import Error, VariantError
+from ._errors import Error, OutOfMemoryError, VariantError
 from ._native import library
+from ._recipe import Recipe
 
 
 def count_threads(threads: int | None) -> int:
@@ -20,10 +21,10 @@ def count_threads(threads: int | None) -> int:
 class Engine:
     """A TrigonProgram, and the contexts in which its functions run."""
 
-    def __init__(self, handle: int, threads: int, force: Mapping[str, str]) -> None:
-        self.handle = handle
-        self.threads = threads
-        self.force = [(str(key).encode(), str(name).encode()) for key, name in force.items()]
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe = recipe
+        self.handle = handle = recipe.create()
+        self.force = [(family.encode(), name.encode()) for family, name in recipe.force]
         self._idle: list[int] = []
         # At exit a daemon thread may still be inside a call.
         weakref.finalize(self, self._destroy, handle, self._idle).atexit = False
@@ -37,16 +38,28 @@ class Engine:
             library.trigon_context_destroy(context)
         library.trigon_program_destroy(handle)
 
+    def take_context(self) -> int:
+        """A context that no other thread uses until it is returned."""
+        try:
+            return self._idle.pop()
+        except IndexError:
+            context: int = library.trigon_context_create(self.recipe.threads)
+        if not context:
+            raise OutOfMemoryError("out of memory")
+        for family, variant in self.force:
+            library.trigon_context_force(context, family, variant)
+        return context
+
+    def return_context(self, context: int) -> None:
+        self._idle.append(context)
+
     @contextmanager
     def context(self) -> Iterator[int]:
-        """A context that no other thread is using."""
-        try:
-            context = self._idle.pop()
-        except IndexError:
-            context = library.trigon_context_create(self.threads)
-            for family, variant in self.force:
-                library.trigon_context_force(context, family, variant)
+        context = self.take_context()
         try:
             yield context
         finally:
-            self._idle.append(context)
+            self.return_context(context)
+
+    def error(self, status: int, message: bytes) -> Error:
+        return _native.EXCEPTIONS.get(status, Error)(self.recipe.relocate(_native.decode(message)))

@@ -5,7 +5,7 @@ import os
 import weakref
 from typing import Any
 
-from . import _native, _sklearn
+from . import _model, _native, _sklearn_trees
 from ._errors import Error
 from ._native import library
 
@@ -29,26 +29,35 @@ def _save_lightgbm(model: Any) -> bytes:
 class Forest:
     """An immutable trained model, which keeps the layouts that programs build from it."""
 
-    _handle: int
+    _handle: int | None
+    _model: _model.Model
     _tensor: _native.Tensor
 
     def __init__(self) -> None:
         raise TypeError("a Forest comes from Forest.load or Forest.from_model")
 
     @classmethod
-    def _adopt(cls, handle: int | None) -> "Forest":
-        if not handle:
-            raise Error(_native.last_error())
-        forest = cls.__new__(cls)
-        forest._handle, forest._tensor = handle, library.trigon_forest_value(handle).tensor
+    def _create(cls, model: _model.Model) -> "Forest":
+        forest, handle = cls.__new__(cls), model.create()
+        forest._model, forest._handle = model, handle
+        forest._tensor = library.trigon_forest_value(handle).tensor
         # At exit a daemon thread may still be inside a call.
         weakref.finalize(forest, library.trigon_forest_destroy, handle).atexit = False
         return forest
 
     @classmethod
+    def _take(cls, file: Any, prefix: str = "") -> "Forest":
+        if not file:
+            raise Error(_native.last_error())
+        try:
+            return cls._create(_model.take(file))
+        except Error as error:
+            raise type(error)(f"{prefix}{error}") from None
+
+    @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Forest":
         """Reads XGBoost's JSON or UBJSON, or LightGBM's text."""
-        return cls._adopt(library.trigon_forest_load(os.fsencode(path)))
+        return cls._take(library.trigon_model_load(os.fsencode(path)), f"{os.fsdecode(path)}: ")
 
     @classmethod
     def from_model(cls, model: Any) -> "Forest":
@@ -57,9 +66,9 @@ class Forest:
         if hasattr(model, "__sklearn_is_fitted__") and not model.__sklearn_is_fitted__():
             raise Error(f"the {type(model).__name__} has not been fitted")
         if not packages & {"xgboost", "lightgbm"}:
-            return cls._adopt(_sklearn.export(model))
+            return cls._create(_sklearn_trees.export(model))
         saved = _save_xgboost(model) if "xgboost" in packages else _save_lightgbm(model)
-        return cls._adopt(library.trigon_forest_parse(saved, len(saved)))
+        return cls._take(library.trigon_model_parse(saved, len(saved)))
 
     def _count(self, name: str) -> int:
         view = _native.ForestView()
@@ -69,6 +78,12 @@ class Forest:
     @property
     def features(self) -> int:
         return self._count("features")
+
+    @property
+    def feature_names(self) -> list[str] | None:
+        """By which the columns of a frame are matched; None if the trainer had none."""
+        names = self._model.columns.names
+        return names and list(names)
 
     @property
     def outputs(self) -> int:
@@ -90,7 +105,7 @@ class Forest:
     @property
     def nbytes(self) -> int:
         """The host's memory for it and for its layouts so far."""
-        return self._count("bytes")
+        return self._count("bytes") + self._model.nodes.nbytes + self._model.numbers.nbytes
 
     def __repr__(self) -> str:
         return f"<trigon.Forest of {self.trees} trees on {self.features} features>"
@@ -102,4 +117,4 @@ class Forest:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        raise TypeError("a Forest cannot be pickled; store the model that it came from")
+        return Forest._create, (self._model,)

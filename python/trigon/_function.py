@@ -1,30 +1,37 @@
-"""The functions of a program: calls, and binding."""
+"""The functions of a program."""
 
-import copy
-import ctypes
+import _signal  # type: ignore[import-not-found]
 import inspect
 import json
 import keyword
 import signal
 import threading
-import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from . import _native, _values
+import numpy as np
+
+from . import _frames, _native, _progress, _values
 from ._engine import Engine
-from ._errors import ArgumentsError, CompileError, Error
+from ._errors import ArgumentsError, CompileError
 from ._forest import Forest
 from ._graph import Graph
 from ._native import library
+from ._recipe import Recipe
+from ._results import Result, nest
+from ._shortcut import Shortcut, classify
 from ._values import Argument, Device, Parameter
 
 _COMMON_TYPES = ("f32", "f64", "i32", "i64", "u8")
 _HANDLES: dict[str, type[Forest | Graph]] = {"forest": Forest, "graph": Graph}
+# Values of these types are neither on a GPU nor frames.
+_PLAIN = frozenset({np.ndarray, int, float, bool, Forest, Graph})
+_HOST = Device(())
 
 # Element types by type variable.
 Types = Mapping[str, str]
+Pairs = list[tuple[Parameter, Any]]
 
 
 @dataclass(frozen=True)
@@ -44,16 +51,11 @@ class _Annotation(str):
 
 
 def _wants_interrupts() -> bool:
+    # `signal.getsignal` takes microseconds, to find that a function is no member of an enum.
     return (
-        threading.current_thread() is threading.main_thread()
-        and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        threading.get_ident() == threading.main_thread().ident
+        and _signal.getsignal(_signal.SIGINT) is signal.default_int_handler
     )
-
-
-def _nest(returns: int | list[Any], results: list[Any]) -> Any:
-    if isinstance(returns, int):
-        return results[returns]
-    return tuple(_nest(part, results) for part in returns)
 
 
 def _keyword(parameter: Parameter) -> str:
@@ -71,7 +73,17 @@ def _from_handle(parameter: Parameter, value: Any) -> Argument:
 
 
 def _pack(arguments: Sequence[Argument]) -> Any:
-    return (_native.Value * len(arguments))(*(_native.Value(each.tensor) for each in arguments))
+    values = (_native.Value * len(arguments))()
+    for value, argument in zip(values, arguments, strict=True):
+        value.tensor = argument.tensor
+    return values
+
+
+def _restore(recipe: Recipe, name: str) -> "Function":
+    from ._program import share
+
+    function: Function = getattr(share(recipe), name)
+    return function
 
 
 class Function:
@@ -89,14 +101,16 @@ class Function:
         self._parameters = parameters
         self._keywords = [_keyword(parameter) for parameter in parameters]
         self._variables = variables
-        self._specializations: dict[str, _Specialization] = {}
+        self._specializations: dict[tuple[str, ...], _Specialization] = {}
+        self._shortcuts: dict[tuple[Any, ...], tuple[_Specialization, Shortcut]] = {}
         self._last_call: tuple[_Specialization, bytes] | None = None
         # What bound arguments have left: their names, the types that they settle, the types that
-        # they take unless an array says otherwise, and their CUDA library.
+        # they take unless an array says otherwise, their CUDA library, and what frames must match.
         self._bound_names: frozenset[str] = frozenset()
         self._settled: Types = {}
         self._suggested: Types = {}
         self._library: Any = None
+        self._headings = _frames.Headings()
         self.__name__ = name
         self.__doc__ = doc
         self.__signature__ = inspect.Signature(
@@ -115,6 +129,9 @@ class Function:
 
     def __repr__(self) -> str:
         return f"<trigon.Function {self.__name__}{self.__signature__}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (self._engine.recipe, self.__name__)
 
     @property
     def variants(self) -> dict[str, list[str]]:
@@ -135,38 +152,71 @@ class Function:
     def explain(self) -> str:
         """What the compiler decided at each line, and what the last call did."""
         specialization, report = self._last_call or (self._default(), None)
-        return _native.decode(library.trigon_explain(specialization.function, report))
+        text = _native.decode(library.trigon_explain(specialization.function, report))
+        return self._engine.recipe.relocate(text)
 
     def bind(self, /, *args: Any, **kwargs: Any) -> "Function":
         """Does all the work that depends on these arguments alone, now and once.
 
         Gives the function of the other arguments, which has its own copy of what it needs.
         """
-        given = self._match(args, kwargs, partial=True)
+        return self._bind(self._match(args, kwargs, partial=True))
+
+    def _bind(self, given: Mapping[str, Any], copies: bool = True) -> "Function":
+        """Without `copies`, the caller leaves the arrays as they are."""
+        from ._bound import BoundFunction
+
         pairs = [(p, given[_keyword(p)]) for p in self._parameters if _keyword(p) in given]
-        return _BoundFunction(self, pairs) if pairs else self
+        return BoundFunction(self, pairs, copies) if pairs else self
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        named = self._keywords[len(args) :]
-        if len(args) + len(kwargs) == len(self._keywords) and kwargs.keys() == set(named):
-            args += tuple(kwargs[name] for name in named)
-        else:
-            args = tuple(self._match(args, kwargs, partial=False).values())
-        device = Device(args, self._library)
-        pairs = list(zip(self._parameters, args, strict=True))
+        if kwargs or len(args) != len(self._keywords):
+            named = self._keywords[len(args) :]
+            if len(args) + len(kwargs) == len(self._keywords) and kwargs.keys() == set(named):
+                args += tuple([kwargs[name] for name in named])
+            else:
+                args = tuple(self._match(args, kwargs, partial=False).values())
+        kind = classify(args)
+        if (known := self._shortcuts.get(kind)) and (values := known[1].pack(args)):
+            return self._call(known[0], values, _HOST)
+
+        pairs, device = list(zip(self._parameters, args, strict=True)), _HOST
+        if self._library or not _PLAIN.issuperset(map(type, args)):
+            device = Device(args, self._library)
+            pairs, _ = _frames.to_arrays(pairs, self._headings, self._settled)
         arguments, types = self._convert(pairs, device, self._settled)
         specialization = self._specialize(types)
+        if not known and device is _HOST and Shortcut.suits(args, arguments):
+            self._shortcuts[kind] = specialization, Shortcut(arguments)
+        return self._call(specialization, _pack(arguments), device)
 
+    def _call(self, specialization: _Specialization, values: Any, device: Device) -> Any:
         outputs = (_native.Value * specialization.results)()
         call = library.trigon_call_interruptibly if _wants_interrupts() else library.trigon_call
-        with self._engine.context() as context:
+        context = self._engine.take_context()
+        try:
+            self._run(call, context, device, specialization.function, values, outputs)
+            report = library.trigon_context_report(context)
+        finally:
+            self._engine.return_context(context)
+            # Ctrl-C may come just as the call succeeds.
+            owners = [Result(output) for output in outputs if output.release]
+        self._last_call = specialization, report
+        return nest(specialization.returns, [owner.to_python(device.library) for owner in owners])
+
+    def _run(self, work: Any, context: int, device: Device, *arguments: Any) -> None:
+        if self._engine.recipe.target == "cuda":
             library.trigon_context_set_stream(context, device.stream)
-            if status := call(context, specialization.function, _pack(arguments), outputs):
-                message = _native.decode(library.trigon_context_error(context))
-                raise _native.EXCEPTIONS.get(status, Error)(message)
-            owners = [_values.Result(output) for output in outputs]
-            self._last_call = specialization, library.trigon_context_report(context)
-        return _nest(specialization.returns, [owner.to_python(device) for owner in owners])
+        if watcher := _progress.watcher.get():
+            with watcher.watch(self.__name__, context):
+                status = work(context, *arguments)
+        else:
+            status = work(context, *arguments)
+        if status:
+            # A binding may fail before it reaches the context.
+            is_call = work.__name__.startswith("trigon_call")
+            cause = library.trigon_context_error(context) if is_call else library.trigon_error()
+            raise self._engine.error(status, cause)
 
     def _match(
         self, args: tuple[Any, ...], kwargs: dict[str, Any], partial: bool
@@ -185,39 +235,47 @@ class Function:
         return matched.arguments
 
     def _convert(
-        self, pairs: Sequence[tuple[Parameter, Any]], device: Device, settled: Types
+        self, pairs: Pairs, device: Device, settled: Types
     ) -> tuple[list[Argument], Types]:
         """Arrays bind the type variables first, and then literals take their types."""
-        arguments: dict[str, Argument] = {}
+        arguments: list[Any] = []
         types = dict(settled)
-        for parameter, value in sorted(pairs, key=lambda pair: _values.is_literal(*pair)):
-            is_free = parameter.type in self._variables and parameter.type not in types
+        for parameter, value in pairs:
+            argument = None
             if parameter.type in _HANDLES:
-                arguments[parameter.name] = _from_handle(parameter, value)
-            elif _values.is_literal(parameter, value):
-                element = types.get(parameter.type, parameter.type)
-                if is_free:
-                    element = self._suggested.get(element) or _values.literal_type(value)
-                arguments[parameter.name] = _values.from_literal(parameter, value, element)
-            else:
-                arguments[parameter.name] = _values.from_array(parameter, value, device)
-            if is_free:
-                types[parameter.type] = arguments[parameter.name].element
-        return [arguments[parameter.name] for parameter, _ in pairs], {**self._suggested, **types}
+                argument = _from_handle(parameter, value)
+            elif not _values.is_literal(parameter, value):
+                argument = _values.from_array(parameter, value, device)
+                if parameter.type in self._variables:
+                    types.setdefault(parameter.type, argument.element)
+            arguments.append(argument)
+        for number, (parameter, value) in enumerate(pairs):
+            if arguments[number] is None:
+                element = parameter.type
+                if element in self._variables and element not in types:
+                    types[element] = self._suggested.get(element) or _values.literal_type(value)
+                element = types.get(element, element)
+                arguments[number] = _values.from_literal(parameter, value, element)
+        return arguments, {**self._suggested, **types}
+
+    def _spell(self, types: Types) -> str:
+        return ",".join(f"{variable}={types[variable]}" for variable in self._variables)
 
     def _specialize(self, types: Types) -> _Specialization:
-        key = ",".join(f"{variable}={types[variable]}" for variable in self._variables)
-        found = self._specializations.get(key)
-        return found or self._specializations.setdefault(key, self._make(key, types))
+        key = tuple([types[variable] for variable in self._variables])
+        return self._specializations.get(key) or self._specializations.setdefault(
+            key, self._make(types)
+        )
 
-    def _make(self, key: str, types: Types) -> _Specialization:
+    def _make(self, types: Types) -> _Specialization:
+        key = self._spell(types)
         function = library.trigon_program_function(
             self._engine.handle, self.__name__.encode(), key.encode()
         )
         if not function:
             typed = [each.name for each in self._parameters if each.type in types]
             cause = f"with {key}, the type of {', '.join(typed)}:\n" if key else ""
-            raise CompileError(cause + _native.last_error())
+            raise CompileError(cause + self._engine.recipe.relocate(_native.last_error()))
         about = json.loads(function.contents.description)
         return _Specialization(function, len(about["results"]), about["returns"], about["sites"])
 
@@ -233,54 +291,3 @@ class Function:
         if self._last_call:
             return self._last_call[0]
         raise errors[0]
-
-
-class _BoundFunction(Function):
-    """What is left of a function when some of its arguments are bound."""
-
-    def __init__(self, source: Function, pairs: list[tuple[Parameter, Any]]) -> None:
-        bound = [parameter for parameter, _ in pairs]
-        others = [parameter for parameter in source._parameters if parameter not in bound]
-        super().__init__(source._engine, source.__name__, source.__doc__, others, source._variables)
-        self._bound_names = source._bound_names.union(map(_keyword, bound))
-
-        device = Device((value for _, value in pairs), source._library)
-        self._library = device.library
-        _, self._suggested = source._convert(pairs, device, source._settled)
-        # A literal settles its type only if no array can still come.
-        firm = {parameter.type for parameter, v in pairs if not _values.is_literal(parameter, v)}
-        open_to_arrays = {parameter.type for parameter in others if parameter.rank is not None}
-        self._settled = {
-            variable: element
-            for variable, element in self._suggested.items()
-            if variable in source._settled or variable in firm or variable not in open_to_arrays
-        }
-
-        # While a type is open, the work is done again for each that a call brings.
-        is_settled = len(self._settled) == len(self._variables)
-        values = [(p, value if is_settled else copy.deepcopy(value)) for p, value in pairs]
-        self._origin = [(source, values)]
-        self._default()
-        if is_settled:
-            self._origin.clear()
-
-    def __repr__(self) -> str:
-        return f"{super().__repr__()[:-1]}, with {', '.join(sorted(self._bound_names))} bound>"
-
-    def _make(self, key: str, types: Types) -> _Specialization:
-        [(source, pairs)] = self._origin
-        whole = source._specialize(types)
-        device = Device(value for _, value in pairs)
-        arguments, _ = source._convert(pairs, device, types)
-        names = ",".join(parameter.name for parameter, _ in pairs).encode()
-
-        function = ctypes.POINTER(_native.Function)()
-        bind = library.trigon_bind_interruptibly if _wants_interrupts() else library.trigon_bind
-        with self._engine.context() as context:
-            library.trigon_context_set_stream(context, device.stream)
-            if status := bind(context, whole.function, names, _pack(arguments), function):
-                raise _native.EXCEPTIONS.get(status, Error)(_native.last_error())
-        specialization = _Specialization(function, whole.results, whole.returns, whole.sites)
-        # At exit a daemon thread may still be inside a call.
-        weakref.finalize(specialization, library.trigon_unbind, function).atexit = False
-        return specialization

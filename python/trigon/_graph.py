@@ -1,6 +1,5 @@
 """Graphs, as arguments."""
 
-import ctypes
 import operator
 import os
 import weakref
@@ -12,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._errors import Error
 from ._native import library
-from ._values import Result
+from ._results import Result
 
 # By TrigonWeights.
 _WEIGHT_TYPES = (None, np.float32, np.float64, np.int64)
@@ -135,11 +134,7 @@ class Graph:
 
     def edge_list(self) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[Any]]:
         """Copies of the sources, targets and weights, by source."""
-
-        def read(address: int, count: int, element: Any) -> NDArray[Any]:
-            memory = ctypes.c_char * (count * np.dtype(element).itemsize)
-            return np.frombuffer(memory.from_address(address), element).copy()
-
+        read = _native.copy_array
         view = self._view()
         degrees = np.diff(read(view.offsets, self.vertices + 1, np.int64))
         element = _WEIGHT_TYPES[view.weight_type]

@@ -5,6 +5,9 @@ from ctypes import POINTER, c_char_p, c_int, c_int32, c_int64, c_size_t, c_uint8
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
 from ._errors import CompileError, Error, OutOfMemoryError, VariantError
 
 DEVICE_CPU, DEVICE_CUDA = 1, 2
@@ -74,6 +77,14 @@ class Model(ctypes.Structure):
         ("link", c_int32),
         ("flags", c_int32),
     )
+
+
+class ModelFile(ctypes.Structure):
+    _fields_ = (("model", Model), ("names", POINTER(c_char_p)), ("categories", c_char_p))
+
+
+class CallProgress(ctypes.Structure):
+    _fields_ = (("stage", c_int64), ("done", c_int64), ("total", c_int64))
 
 
 class ForestView(ctypes.Structure):
@@ -151,6 +162,8 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "trigon_context_destroy": (None, c_void_p),
     "trigon_context_force": (None, c_void_p, c_char_p, c_char_p),
     "trigon_context_set_stream": (None, c_void_p, c_void_p),
+    "trigon_context_set_lending": (None, c_void_p, c_int32),
+    "trigon_context_progress": (None, c_void_p, POINTER(CallProgress)),
     "trigon_context_error": (c_char_p, c_void_p),
     "trigon_context_report": (c_char_p, c_void_p),
     "trigon_call": _CALL,
@@ -158,8 +171,9 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "trigon_bind": _BIND,
     "trigon_bind_interruptibly": _BIND,
     "trigon_forest_create": (c_int, c_void_p, POINTER(Model), POINTER(c_void_p)),
-    "trigon_forest_load": (c_void_p, c_char_p),
-    "trigon_forest_parse": (c_void_p, c_char_p, c_size_t),
+    "trigon_model_load": (POINTER(ModelFile), c_char_p),
+    "trigon_model_parse": (POINTER(ModelFile), c_char_p, c_size_t),
+    "trigon_model_destroy": (None, POINTER(ModelFile)),
     "trigon_forest_destroy": (None, c_void_p),
     "trigon_forest_value": (Value, c_void_p),
     "trigon_forest_view": (None, c_void_p, POINTER(ForestView)),
@@ -196,6 +210,11 @@ def decode(text: bytes) -> str:
 
 def last_error() -> str:
     return decode(library.trigon_error())
+
+
+def copy_array(address: int | None, count: int, element: DTypeLike) -> NDArray[Any]:
+    memory = ctypes.c_char * (count * np.dtype(element).itemsize)
+    return np.frombuffer(memory.from_address(address or 0) if count else b"", element).copy()
 
 
 def construct(create: Any, description: ctypes.Structure) -> int | None:

@@ -3,20 +3,28 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from . import _native, _values
+from . import _values
 from ._engine import Engine, count_threads
-from ._errors import CompileError, Error
 from ._function import Function
 from ._native import library
 from ._profile import Profile
+from ._recipe import Recipe
+
+_MOST_SHARED = 256
 
 
 class Program:
     """A compiled source. Its functions are its attributes, and it iterates over them."""
 
-    def __init__(self, engine: Engine) -> None:
+    __slots__ = ("__dict__", "__recipe", "__weakref__")
+
+    def __init__(self, recipe: Recipe) -> None:
+        self.__recipe = recipe
+        engine = Engine(recipe)
         for entry in json.loads(library.trigon_program_describe(engine.handle)):
             parameters = [_values.Parameter(**fields) for fields in entry["parameters"]]
             vars(self)[entry["name"]] = Function(
@@ -35,20 +43,40 @@ class Program:
     def __repr__(self) -> str:
         return f"<trigon.Program with {', '.join(vars(self))}>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return share, (self.__recipe,)
 
-def _apply(profile: Profile | str | os.PathLike[str], plain: int) -> int:
-    """Trades a TrigonProgram for one that has the profile."""
-    try:
-        if isinstance(profile, Profile):
-            name, text = None, profile.text.encode()
-        else:
-            name, text = os.fsencode(profile), Path(profile).read_bytes()
-        handle: int = library.trigon_program_with_profile(plain, text, len(text), name)
-        if not handle:
-            raise Error(_native.last_error())
-        return handle
-    finally:
-        library.trigon_program_destroy(plain)
+
+_shared: dict[Recipe, Program] = {}
+
+
+def share(recipe: Recipe) -> Program:
+    """The process's one program for a recipe, so that a worker's tasks compile it once."""
+    found = _shared.get(recipe)
+    if found is None:
+        for oldest in list(_shared)[:-_MOST_SHARED]:
+            _shared.pop(oldest, None)
+        # Of threads that race here, all go on with the first one's.
+        found = _shared.setdefault(recipe, Program(recipe))
+    return found
+
+
+def configure(
+    recipe: Recipe,
+    target: str = "cpu",
+    cpu: str | None = None,
+    threads: int | None = None,
+    force: Mapping[str, str] | None = None,
+    profile: Profile | str | os.PathLike[str] | None = None,
+) -> Recipe:
+    """Adds the options of `compile`."""
+    forced = tuple((str(family), str(name)) for family, name in (force or {}).items())
+    recipe = replace(recipe, target=target, cpu=cpu, threads=count_threads(threads), force=forced)
+    if profile is None:
+        return recipe
+    if isinstance(profile, Profile):
+        return replace(recipe, profile=profile.text.encode())
+    return replace(recipe, profile=Path(profile).read_bytes(), profile_name=os.fspath(profile))
 
 
 def compile(
@@ -70,22 +98,13 @@ def compile(
     profile: What `trigon.tune` has learnt, or the path of its file.
     inexact: Whether `linalg`, StableHLO or loops may be rounded otherwise as they are raised.
     """
-    workers = count_threads(threads)
-    options = target.encode(), (cpu or "").encode()
-
     if isinstance(source, str) and "\n" not in source and source.endswith((".tg", ".mlir")):
         source = Path(source)
-    if isinstance(source, str) and source.isidentifier():
-        handle = library.trigon_program_create_standard(source.encode(), *options)
+    if isinstance(source, os.PathLike):
+        recipe = Recipe(os.fspath(source), Path(source).read_bytes(), inexact=inexact)
+    elif isinstance(source, str) and source.isidentifier():
+        recipe = Recipe(source)
     else:
-        if isinstance(source, os.PathLike):
-            name, text = os.fsencode(source), Path(source).read_bytes()
-        else:
-            name, text = b"<source>", source.encode() if isinstance(source, str) else source
-        create = library.trigon_program_create_inexact if inexact else library.trigon_program_create
-        handle = create(text, len(text), name, *options)
-    if not handle:
-        raise CompileError(_native.last_error())
-    if profile is not None:
-        handle = _apply(profile, handle)
-    return Program(Engine(handle, workers, force or {}))
+        text = source.encode() if isinstance(source, str) else source
+        recipe = Recipe("<source>", text, inexact=inexact)
+    return Program(configure(recipe, target, cpu, threads, force, profile))

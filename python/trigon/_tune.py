@@ -10,11 +10,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from . import _native, _values
+from . import _frames, _native, _values
 from ._errors import Error
-from ._function import Function, _nest, _pack, _Specialization, _wants_interrupts
+from ._function import Function, _pack, _Specialization, _wants_interrupts
 from ._native import library
 from ._profile import Profile
+from ._results import Result, nest
 
 Inputs = Iterable[Sequence[Any]]
 
@@ -43,9 +44,9 @@ def _read_input(function: Function, given: Sequence[Any], tunables: Iterable[str
         values = tuple(function._match((), named, partial=False).values())
     device = _values.Device(values)
     pairs = list(zip(function._parameters, values, strict=True))
+    pairs, _ = _frames.to_arrays(pairs, _frames.Headings(), {})
     arguments, types = function._convert(pairs, device, {})
-    key = ",".join(f"{variable}={types[variable]}" for variable in function._variables)
-    native = _native.TuneInput(key.encode(), _pack(arguments))
+    native = _native.TuneInput(function._spell(types).encode(), _pack(arguments))
     return _Input(given, arguments, device, function._specialize(types), native)
 
 
@@ -94,6 +95,7 @@ def tune(
     threshold: The accuracy that the `share` of the inputs must reach.
     progress:  Whether to show it. The default is to do so on a terminal.
     """
+    function = getattr(function, "compiled", function)
     if not isinstance(function, Function) or function._bound_names:
         raise Error("`tune` takes a function of a program, such as `program.knn`, before `bind`")
     if (accuracy is None) != (threshold is None):
@@ -107,12 +109,12 @@ def tune(
         assert accuracy is not None
         each = read[number]
         owners = [
-            _values.Result(_native.Value.from_buffer_copy(output))
+            Result(_native.Value.from_buffer_copy(output))
             for output in outputs[: each.specialization.results]
         ]
         try:
-            results = [owner.to_python(each.device) for owner in owners]
-            answer[0] = float(accuracy(_nest(each.specialization.returns, results), *each.given))
+            results = [owner.to_python(each.device.library) for owner in owners]
+            answer[0] = float(accuracy(nest(each.specialization.returns, results), *each.given))
         except BaseException as error:
             errors.append(error)
         return len(errors)
@@ -128,7 +130,7 @@ def tune(
         function=function.__name__.encode(),
         inputs=(_native.TuneInput * len(read))(*(each.native for each in read)),
         input_count=len(read),
-        threads=engine.threads,
+        threads=engine.recipe.threads,
         forced=b",".join(b"=".join(pair) for pair in engine.force),
         budget=budget,
         tunables=(_native.Tunable * len(packed))(*packed),

@@ -1,11 +1,14 @@
-"""Python's values as arguments, and results as Python's values."""
+"""Python's values as arguments."""
 
 import ast
+import copy
 import ctypes
 import inspect
+import math
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -14,7 +17,7 @@ from . import _native
 from ._errors import Error
 
 # DLPack's code and width for each element type, and the nearest NumPy type.
-_ELEMENTS: dict[str, tuple[int, int, np.dtype[Any]]] = {
+ELEMENTS: dict[str, tuple[int, int, np.dtype[Any]]] = {
     "f16": (2, 16, np.dtype(np.float16)),
     "f32": (2, 32, np.dtype(np.float32)),
     "f64": (2, 64, np.dtype(np.float64)),
@@ -25,9 +28,19 @@ _ELEMENTS: dict[str, tuple[int, int, np.dtype[Any]]] = {
     "u8": (1, 8, np.dtype(np.uint8)),
     "bool": (6, 8, np.dtype(np.bool_)),
 }
-_BY_CODE = {(code, bits): name for name, (code, bits, _) in _ELEMENTS.items()}
-_BY_DTYPE = {dtype: name for name, (_, _, dtype) in _ELEMENTS.items() if name != "bf16"}
+BY_CODE = {(code, bits): name for name, (code, bits, _) in ELEMENTS.items()}
+BY_DTYPE = {dtype: name for name, (_, _, dtype) in ELEMENTS.items() if name != "bf16"}
 
+_CACHE_LINE = 64
+_LITERALS = (list, tuple, range, int, float)
+# DLPack's kDLCUDAHost and kDLCUDAManaged are pinned and managed memory.
+_PINNED, _ON_GPU = 3, (_native.DEVICE_CUDA, 13)
+# Where a DLManagedTensorVersioned has its tensor.
+_VERSIONED_OFFSET = 32
+
+_capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
+    ("PyCapsule_GetName", ctypes.pythonapi)
+)
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
@@ -51,7 +64,7 @@ class Parameter:
         return Error(f"argument '{self.name}' ({self.annotation}): {problem}")
 
 
-@dataclass
+@dataclass(slots=True)
 class Argument:
     """A view of an array, and the object that keeps its memory alive."""
 
@@ -60,30 +73,46 @@ class Argument:
     owner: object
 
 
+@dataclass(frozen=True)
+class Kept:
+    """A copy of a host array of any library, in NumPy's nearest type."""
+
+    array: np.ndarray[Any, Any]
+    element: str
+
+
 class Device:
     """The library, if any, whose CUDA arrays a call was given, and its current stream."""
 
     def __init__(self, values: Iterable[Any], library: Any = None) -> None:
         self.library = library
         self.stream: int | None = None
-        torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+        torch, cupy, jax = map(sys.modules.get, ("torch", "cupy", "jax"))
         for value in values:
             if torch and isinstance(value, torch.Tensor) and value.is_cuda:
                 self.library = torch
                 self.stream = torch.cuda.current_stream(value.device).cuda_stream
             elif cupy and isinstance(value, cupy.ndarray):
                 self.library, self.stream = cupy, cupy.cuda.get_current_stream().ptr
+            elif jax and isinstance(value, jax.Array) and is_on_gpu(value):
+                # It has no current stream, and DLPack makes the one that is used wait for it.
+                self.library = self.library or jax.numpy
+
+
+def is_on_gpu(value: Any) -> bool:
+    find = None if type(value) is np.ndarray else getattr(value, "__dlpack_device__", None)
+    return find is not None and find()[0] in _ON_GPU
 
 
 def is_literal(parameter: Parameter, value: Any) -> bool:
     """Whether the value takes the parameter's type, where an array must have it."""
-    return parameter.rank is None or isinstance(value, list | tuple | range | int | float)
+    return parameter.rank is None or isinstance(value, _LITERALS)
 
 
 def literal_type(value: Any) -> str:
     """The type that a literal gives to a type variable which no array binds."""
-    if isinstance(value, np.generic | np.ndarray) and value.dtype in _BY_DTYPE:
-        return _BY_DTYPE[value.dtype]
+    if isinstance(value, np.generic | np.ndarray) and value.dtype in BY_DTYPE:
+        return BY_DTYPE[value.dtype]
     if isinstance(value, list | tuple | range) and value:
         types = {literal_type(element) for element in value}
         return types.pop() if len(types) == 1 else "f32"
@@ -97,7 +126,7 @@ def from_literal(parameter: Parameter, value: Any, element: str) -> Argument:
         number = ctypes.c_int64(value)
         tensor = _native.Tensor(ctypes.addressof(number), _native.DEVICE_CPU, 0, 0, 0, 64, 1)
         return Argument(tensor, element, number)
-    dtype = np.dtype(np.float32) if element == "bf16" else _ELEMENTS[element][2]
+    dtype = np.dtype(np.float32) if element == "bf16" else ELEMENTS[element][2]
     try:
         given = np.asarray(value)
     except (ValueError, TypeError) as error:
@@ -125,6 +154,10 @@ def from_literal(parameter: Parameter, value: Any, element: str) -> Argument:
 
 def from_array(parameter: Parameter, value: Any, device: Device) -> Argument:
     """Views an array in place. Only a swapped or misaligned one is copied."""
+    if type(value) is np.ndarray and (element := BY_DTYPE.get(value.dtype)) and value.flags.aligned:
+        return _view(value, element)
+    if isinstance(value, Kept):
+        return _view(value.array, value.element)
     if not isinstance(value, np.ndarray) and hasattr(value, "__dlpack__"):
         return _from_dlpack(parameter, value, device)
     if hasattr(value, "mask") and np.ma.is_masked(value):
@@ -133,11 +166,30 @@ def from_array(parameter: Parameter, value: Any, device: Device) -> Argument:
     if array.ndim == 0 and array.dtype.kind not in "fiub":
         raise parameter.error(f"expected an array, but got {_quote(value)}")
     dtype = array.dtype.newbyteorder("=")
-    if dtype not in _BY_DTYPE:
+    if dtype not in BY_DTYPE:
         raise parameter.error(f"Trigon has no element type {dtype}; convert it with .astype()")
     if dtype != array.dtype or not array.flags.aligned:
         array = array.astype(dtype)
-    return _view(array, _BY_DTYPE[dtype])
+    return _view(array, BY_DTYPE[dtype])
+
+
+def keep(parameter: Parameter, value: Any, device: Device) -> Any:
+    """A copy that stands for the value, whatever happens to that later."""
+    if is_literal(parameter, value) or is_on_gpu(value):
+        return copy.deepcopy(value)
+    argument = from_array(parameter, value, device)
+    tensor, dtype = argument.tensor, ELEMENTS[argument.element][2]
+    shape = tuple(tensor.shape[: tensor.rank]) if tensor.rank else ()
+    # Kernels read the rows of an array that starts on a cache line a little faster.
+    size = math.prod(shape) * dtype.itemsize
+    memory = np.empty(size + _CACHE_LINE, np.uint8)
+    array = memory[-memory.ctypes.data % _CACHE_LINE :][:size].view(dtype).reshape(shape)
+    if size:
+        steps = tensor.strides and tuple(s * dtype.itemsize for s in tensor.strides[: tensor.rank])
+        interface = {"version": 3, "shape": shape, "typestr": dtype.str, "strides": steps or None}
+        interface["data"] = (tensor.data + tensor.byte_offset, True)
+        array[...] = np.asarray(SimpleNamespace(__array_interface__=interface))
+    return Kept(array, argument.element)
 
 
 def _quote(value: Any) -> str:
@@ -146,7 +198,7 @@ def _quote(value: Any) -> str:
 
 
 def _view(array: np.ndarray[Any, Any], element: str) -> Argument:
-    code, bits, _ = _ELEMENTS[element]
+    code, bits, _ = ELEMENTS[element]
     extents = ctypes.c_int64 * array.ndim
     strides = None
     if not array.flags.c_contiguous:
@@ -158,55 +210,36 @@ def _view(array: np.ndarray[Any, Any], element: str) -> Argument:
     return Argument(tensor, element, array)
 
 
-def _from_dlpack(parameter: Parameter, value: Any, device: Device) -> Argument:
+def _export(value: Any, device: Device) -> Any:
+    # DLPack calls the default stream 1.
+    options = {"stream": device.stream or 1} if is_on_gpu(value) else {}
     try:
-        if value.__dlpack_device__()[0] == _native.DEVICE_CUDA:
-            # DLPack calls the default stream 1.
-            capsule = value.__dlpack__(stream=device.stream or 1)
-        else:
-            capsule = value.__dlpack__()
-    except (BufferError, RuntimeError, TypeError) as error:
+        # Only the versioned protocol can pass an array that is read-only.
+        return value.__dlpack__(**options, max_version=(1, 0))
+    except TypeError:
+        return value.__dlpack__(**options)
+
+
+def _from_dlpack(parameter: Parameter, value: Any, device: Device) -> Argument:
+    # PyTorch negates lazily, and exports the values as they were.
+    if hasattr(value, "resolve_neg"):
+        value = value.detach().resolve_neg()
+    try:
+        capsule = _export(value, device)
+    except (BufferError, RuntimeError, TypeError, ValueError) as error:
         raise parameter.error(str(error)) from None
     # The capsule is left unconsumed, so it frees the tensor when it is dropped.
-    tensor = _native.Tensor.from_address(_capsule_pointer(capsule, b"dltensor"))
-    if (tensor.code, tensor.bits) not in _BY_CODE:
+    name = _capsule_name(capsule)
+    address = _capsule_pointer(capsule, name)
+    if name == b"dltensor_versioned":
+        if (major := ctypes.c_uint32.from_address(address).value) > 1:
+            raise parameter.error(f"it comes in version {major} of DLPack, and Trigon reads 1")
+        address += _VERSIONED_OFFSET
+    tensor = _native.Tensor.from_buffer_copy(_native.Tensor.from_address(address))
+    if (tensor.code, tensor.bits) not in BY_CODE:
         raise parameter.error(f"Trigon has no element type {getattr(value, 'dtype', 'like it')}")
-    return Argument(tensor, _BY_CODE[tensor.code, tensor.bits], capsule)
-
-
-class Result:
-    """Owns a result's memory, and shows it to NumPy or to a CUDA array library."""
-
-    def __init__(self, value: _native.Value) -> None:
-        self._release = _native.Release(value.release) if value.release else None
-        self._owner = value.owner
-        tensor = value.tensor
-        self._element = _BY_CODE[tensor.code, tensor.bits]
-        self._device = tensor.device_id if tensor.device_type == _native.DEVICE_CUDA else None
-        interface = {
-            "version": 3,
-            "data": ((tensor.data or 0) + tensor.byte_offset, False),
-            "shape": tuple(tensor.shape[: tensor.rank]) if tensor.rank else (),
-            "typestr": _ELEMENTS[self._element][2].str,
-        }
-        if self._device is None:
-            self.__array_interface__ = interface
-        else:
-            self.__cuda_array_interface__ = interface
-
-    def __del__(self) -> None:
-        if self._release:
-            self._release(self._owner)
-
-    def to_python(self, device: Device) -> Any:
-        if self._device is None:
-            array = np.asarray(self)
-            if self._element == "bf16":  # NumPy has none, and f32 holds it exactly.
-                array = np.asarray(array.astype(np.int32) << 16).view(np.float32)
-            return array if array.ndim else array[()]
-        if device.library is None:
-            return self
-        if device.library.__name__ == "cupy":
-            return device.library.asarray(self)
-        tensor = device.library.as_tensor(self, device=f"cuda:{self._device}")
-        return tensor.view(device.library.bfloat16) if self._element == "bf16" else tensor
+    if tensor.device_type in _ON_GPU:
+        tensor.device_type = _native.DEVICE_CUDA
+    elif tensor.device_type == _PINNED:
+        tensor.device_type = _native.DEVICE_CPU
+    return Argument(tensor, BY_CODE[tensor.code, tensor.bits], capsule)

@@ -16,8 +16,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._engine import Engine, count_threads
-from ._errors import CompileError, Error
+from ._errors import Error
 from ._native import library
+from ._recipe import Recipe
 
 __all__ = ["Row", "Sweep", "sweep"]
 
@@ -64,10 +65,7 @@ class Sweep(list[Row]):
 
 @cache
 def _engine(target: str, threads: int) -> Engine:
-    handle = library.trigon_program_create_standard(b"cluster", target.encode(), None)
-    if not handle:
-        raise CompileError(_native.last_error())
-    return Engine(handle, threads, {})
+    return Engine(Recipe("cluster", target=target, threads=threads))
 
 
 def _integers(name: str, values: Iterable[int]) -> NDArray[np.int64]:

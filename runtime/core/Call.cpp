@@ -145,7 +145,7 @@ Body::Body(TrigonContext &context, const TrigonFunction &function,
   words = frame.data();
   for (const ValueType &parameter : signature.parameters) {
     passArgument(context, parameter, (arguments++)->tensor,
-                 /*mayBorrow=*/!signature.makes, words);
+                 /*mayBorrow=*/!signature.makes || context.isLending, words);
     words += parameter.words();
   }
   if (earlier) {
@@ -216,6 +216,7 @@ static TrigonStatus runAsCall(TrigonContext *context,
   context->reportText.clear();
   context->error = {};
   context->failed = context->cancelled = false;
+  context->progress.reset();
   context->hostPool->beginCall();
 
   Place place;

@@ -167,6 +167,15 @@ void trigon_context_set_stream(TrigonContext *context, void *stream) {
   context->stream = stream;
 }
 
+void trigon_context_set_lending(TrigonContext *context, int32_t isLending) {
+  context->isLending = isLending != 0;
+}
+
+void trigon_context_progress(const TrigonContext *context,
+                             TrigonProgress *progress) {
+  *progress = context->progress.read();
+}
+
 void trigon_context_cancel(TrigonContext *context) {
   context->cancelled.store(true, std::memory_order_relaxed);
 }

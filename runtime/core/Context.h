@@ -5,6 +5,7 @@
 
 #include "trigon/runtime/core/Failure.h"
 #include "trigon/runtime/core/Pool.h"
+#include "trigon/runtime/core/Progress.h"
 #include "trigon/runtime/core/Report.h"
 #include "trigon/runtime/core/Workers.h"
 
@@ -39,6 +40,8 @@ struct Call {
   std::map<std::shared_ptr<Buffer>, Buffer> uploaded;
   TrigonRecord hostRecord = {};
   Buffer deviceRecord;
+  /// Whether a parallel loop is running, so that another is nested in it.
+  bool isInLoop = false;
 
   /// Null for a borrowed array.
   CountedArray *find(const void *address);
@@ -92,7 +95,9 @@ struct TrigonContext {
   /// When compiled code last read one of those.
   std::chrono::steady_clock::time_point settingTime;
   void *stream = nullptr;
+  bool isLending = false;
   std::atomic<bool> cancelled = false;
+  trigon::runtime::Progress progress;
 
   /// Guards `call`, `report` and `error` against the tasks of a parallel loop.
   std::mutex mutex;

@@ -42,7 +42,9 @@ TrigonPrepared::TrigonPrepared(TrigonContext &context, const int64_t *results,
       continue;
     Buffer *buffer = findBuffer(call, std::bit_cast<void *>(address));
     if (!buffer) {
-      arrays[address] = earlier->arrays.at(address);
+      // Otherwise the caller has lent it.
+      if (earlier && earlier->arrays.contains(address))
+        arrays[address] = earlier->arrays.at(address);
     } else if (target == TargetKind::CudaSim) {
       Buffer image = context.hostPool->allocate(buffer->size());
       call.place.device->download(image.address(), buffer->address(),

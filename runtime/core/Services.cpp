@@ -93,6 +93,8 @@ struct ParallelLoop {
     std::atomic_ref fault(context.call->hostRecord.faultMessage);
     constexpr auto relaxed = std::memory_order_relaxed;
     for (int64_t first; (first = next.fetch_add(run, relaxed)) < tasks;) {
+      if (isOutermost && worker == 0)
+        context.progress.reach(first);
       for (int64_t task = first; task < std::min(first + run, tasks); ++task) {
         if (context.cancelled.load(relaxed) || context.failed.load(relaxed) ||
             fault.load(relaxed))
@@ -107,6 +109,7 @@ struct ParallelLoop {
   void *captures;
   char *scratch;
   int64_t scratchBytes, tasks, run;
+  bool isOutermost;
   alignas(TRIGON_ALIGNMENT) std::atomic<int64_t> next = 0;
 };
 } // namespace
@@ -130,8 +133,17 @@ int32_t trigon_rt_parallel_for(TrigonContext *context, int64_t tasks,
                       static_cast<char *>(scratch.address()),
                       lines * TRIGON_ALIGNMENT,
                       tasks,
-                      1 + (tasks / (workers * claimsPerWorker))};
+                      1 + (tasks / (workers * claimsPerWorker)),
+                      !context->call->isInLoop};
+    if (loop.isOutermost) {
+      context->progress.beginStage(tasks);
+      context->call->isInLoop = true;
+    }
     context->workers->run(workers, [&](int64_t worker) { loop.work(worker); });
+    if (loop.isOutermost) {
+      context->progress.reach(tasks);
+      context->call->isInLoop = false;
+    }
     context->checkRecord();
     context->checkCancelled();
     if (context->failed)
@@ -159,6 +171,7 @@ int32_t trigon_rt_launch(TrigonContext *context, const TrigonKernel *kernel,
     checkLimit(kernel->sharedBytes, 0, maxSharedBytes,
                "bytes of shared memory");
     ++context->report.launches;
+    context->progress.beginStage(0);
     context->call->place.device->launch(*kernel, blocks, threads, arguments);
   });
 }

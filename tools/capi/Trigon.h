@@ -115,6 +115,20 @@ TrigonGraph *trigon_graph_load(const char *path, int32_t addsReverses,
 TrigonForest *trigon_forest_load(const char *path);
 TrigonForest *trigon_forest_parse(const char *bytes, size_t size);
 
+/// A model before `trigon_forest_create` has checked it.
+typedef struct TrigonModelFile {
+  TrigonModel model;
+  /// One for each feature; null if they have none.
+  const char *const *names;
+  /// JSON: XGBoost's "cats", LightGBM's "pandas_categorical", or null.
+  const char *categories;
+} TrigonModelFile;
+
+/// As the two above.
+TrigonModelFile *trigon_model_load(const char *path);
+TrigonModelFile *trigon_model_parse(const char *bytes, size_t size);
+void trigon_model_destroy(TrigonModelFile *file);
+
 /// k-means over many configurations, as docs/clustering.md describes it.
 typedef struct TrigonSweep TrigonSweep;
 

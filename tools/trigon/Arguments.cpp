@@ -29,7 +29,8 @@ std::optional<Array> command::readValue(StringRef text, size_t rank,
 Error Argument::read() {
   std::string problem;
   if (parameter->element == "forest") {
-    forest = formats::readForest(text, problem);
+    if (auto model = formats::readModel(text, problem))
+      forest = formats::createForest(*model, text + ": ", problem);
     return forest ? Error::success() : fail(problem);
   }
   if (parameter->element == "graph") {

@@ -2,16 +2,18 @@ trigon_part(TrigonCommand OBJECT
   Arguments.cpp
   Build.cpp
   Cache.cpp
+  Command.cpp
   Help.cpp
-  Main.cpp
   Options.cpp
   Run.cpp
   Sweep.cpp
   Tune.cpp
   LINK TrigonSweep TrigonTune TrigonFormats)
 
-foreach(suffix "" -static)
-  add_executable(trigon${suffix})
-  target_link_libraries(trigon${suffix} PRIVATE TrigonCommand)
-endforeach()
+add_executable(trigon Main.cpp)
+target_link_libraries(trigon PRIVATE TrigonCommand)
+
+add_executable(trigon-static Main.cpp)
+target_link_libraries(Trigon-static PRIVATE TrigonCommand)
+target_link_libraries(trigon-static PRIVATE Trigon-static)
 trigon_product(trigon)

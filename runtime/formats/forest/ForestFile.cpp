@@ -17,7 +17,24 @@ void Model::makeRounds(int64_t treesPerRound) {
     roundOffsets.push_back(tree);
 }
 
-static Model parse(std::string_view file) {
+TrigonModel Model::getView() const {
+  return {features,
+          std::ssize(bases),
+          std::ssize(treeOutputs),
+          std::ssize(roundOffsets) - 1,
+          std::ssize(numbers),
+          treeOffsets.data(),
+          roundOffsets.data(),
+          treeOutputs.data(),
+          nodes.data(),
+          numbers.data(),
+          bases.data(),
+          scale,
+          link,
+          flags};
+}
+
+static Model parseByTrainer(std::string_view file) {
   if (file.starts_with("\xEF\xBB\xBF"))
     file.remove_prefix(3);
   file.remove_prefix(std::min(file.find_first_not_of(" \t\r\n"), file.size()));
@@ -37,38 +54,37 @@ static Model parse(std::string_view file) {
                     advice);
 }
 
-static ForestPointer build(const Model &model) {
+static std::optional<Model> parse(std::string_view file) {
+  Model model = parseByTrainer(file);
   if (model.roundOffsets.empty())
     failAsCorrupt("it has no rounds");
-  TrigonModel view{model.features,
-                   std::ssize(model.bases),
-                   std::ssize(model.treeOutputs),
-                   std::ssize(model.roundOffsets) - 1,
-                   std::ssize(model.numbers),
-                   model.treeOffsets.data(),
-                   model.roundOffsets.data(),
-                   model.treeOutputs.data(),
-                   model.nodes.data(),
-                   model.numbers.data(),
-                   model.bases.data(),
-                   model.scale,
-                   model.link,
-                   model.flags};
-  Context context = createContext();
-  TrigonForest *forest = nullptr;
-  if (trigon_forest_create(context.get(), &view, &forest))
-    throw FormatError(trigon_context_error(context.get()));
-  return ForestPointer(forest);
+  if (std::ssize(model.names) != model.features)
+    model.names.clear();
+  return model;
 }
 
-ForestPointer formats::parseForest(const Bytes &bytes, std::string &error) {
-  return attempt("", error,
-                 [&] { return build(parse({bytes.data(), bytes.size()})); });
+std::optional<Model> formats::parseModel(std::string_view bytes,
+                                         std::string &error) {
+  return attempt("", error, [&] { return parse(bytes); });
 }
 
-ForestPointer formats::readForest(const std::string &path, std::string &error) {
+std::optional<Model> formats::readModel(const std::string &path,
+                                        std::string &error) {
   return attempt(path + ": ", error, [&] {
     Bytes bytes = readFile(path);
-    return build(parse({bytes.data(), bytes.size()}));
+    return parse({bytes.data(), bytes.size()});
+  });
+}
+
+ForestPointer formats::createForest(const Model &model,
+                                    const std::string &prefix,
+                                    std::string &error) {
+  return attempt(prefix, error, [&] {
+    TrigonModel view = model.getView();
+    Context context = createContext();
+    TrigonForest *forest = nullptr;
+    if (trigon_forest_create(context.get(), &view, &forest))
+      throw FormatError(trigon_context_error(context.get()));
+    return ForestPointer(forest);
   });
 }

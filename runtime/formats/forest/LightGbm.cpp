@@ -203,6 +203,23 @@ static void readObjective(std::string_view words, Model &model) {
   }
 }
 
+static void readColumns(const Section &header, std::string_view file,
+                        Model &model) {
+  std::string_view names = header.entries.contains("feature_names")
+                               ? header.getText("feature_names")
+                               : "";
+  for (std::string_view name; !(name = takeUntil(names, " ")).empty();)
+    model.names.emplace_back(name);
+  // It makes these up for the columns of an array.
+  if (!model.names.empty() && model.names.front() == "Column_0")
+    model.names.clear();
+  constexpr std::string_view kLabel = "pandas_categorical:";
+  if (size_t at = file.rfind(kLabel); at != std::string_view::npos) {
+    file.remove_prefix(at + kLabel.size());
+    model.categories = takeUntil(file, "\r\n");
+  }
+}
+
 Model formats::parseLightGbm(std::string_view file) {
   std::vector<Section> sections = splitSections(file);
   const Section &header = sections.front();
@@ -224,6 +241,7 @@ Model formats::parseLightGbm(std::string_view file) {
       std::ranges::any_of(trees, isLinear) ? TRIGON_HAS_LINEAR_LEAVES : 0;
   if (header.entries.contains("objective"))
     readObjective(header.getText("objective"), model);
+  readColumns(header, file, model);
   for (const Section &tree : trees) {
     readTree(tree, model);
     model.endTree(std::ssize(model.treeOutputs) % outputs);

@@ -195,7 +195,7 @@ static void readObjective(const Json &document, Model &model) {
                                         : base;
 }
 
-static Model readModel(const Json &document) {
+static Model readDocument(const Json &document) {
   if (document.contains("tree_info"))
     throw FormatError("this is a dump of LightGBM's; use its save_model");
   const Json &learner = document.at("learner");
@@ -214,6 +214,10 @@ static Model readModel(const Json &document) {
               .bases = readBaseScores(parameters.at("base_score"), outputs),
               .flags = TRIGON_ROUNDS_ROWS};
   readObjective(document, model);
+  if (learner.contains("feature_names"))
+    learner["feature_names"].get_to(model.names);
+  if (booster.contains("cats"))
+    model.categories = booster["cats"].dump();
 
   const Json &trees = booster.at("trees");
   bool hasVectors = !trees.empty() && getParameter(trees.at(0).at("tree_param"),
@@ -241,7 +245,7 @@ static Model readModel(const Json &document) {
 
 Model formats::parseXgboost(std::string_view file) {
   try {
-    return readModel(parseDocument(file));
+    return readDocument(parseDocument(file));
   } catch (const Json::exception &failure) {
     std::string_view cause = failure.what();
     throw FormatError("the file is cut short, or is no model of XGBoost's: " +

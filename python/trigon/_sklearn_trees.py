@@ -1,4 +1,4 @@
-"""scikit-learn's trees as a TrigonModel of runtime/Forest.h. It has no format of its own."""
+"""scikit-learn's trees as a Model. It has no format of its own."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -6,16 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
 from ._errors import Error
+from ._model import NODE, Columns, Model
 
-_NODE = np.dtype(
-    [
-        *((name, np.int32) for name in ("left", "right", "feature", "flags")),
-        *(("threshold", np.float64), ("cover", np.float64), ("first", np.int64)),
-        *(("count", np.int32), ("id", np.int32)),
-    ]
-)
 _MISSING_GOES_LEFT, _IS_CATEGORICAL = 1, 4
 _ROUNDS_ROWS, _AVERAGES, _HAS_VECTOR_LEAVES, _CATEGORIES_ARE_EXACT = 1, 2 | 4, 16, 64
 # TrigonLink and the scale, by the class of a loss's link.
@@ -29,7 +22,7 @@ _LINKS = {
 
 
 @dataclass
-class _Model:
+class _Draft:
     """Each round has a tree for each output, or one with vector leaves."""
 
     features: int
@@ -39,6 +32,7 @@ class _Model:
     trees: list[NDArray[Any]] = field(default_factory=list)
     numbers: list[NDArray[Any]] = field(default_factory=list)
     number_count: int = 0
+    categories: dict[int, list[Any]] = field(default_factory=dict)
 
     def add_numbers(self, numbers: NDArray[Any]) -> int:
         """Gives where they start."""
@@ -47,7 +41,7 @@ class _Model:
         return self.number_count - numbers.size
 
     def add_tree(self, values: NDArray[Any], **columns: Any) -> NDArray[Any]:
-        nodes = np.zeros(len(values), _NODE)
+        nodes = np.zeros(len(values), NODE)
         for name, column in {**columns, "id": np.arange(len(values))}.items():
             nodes[name] = column
         leaves, width = np.flatnonzero(nodes["left"] < 0), values.shape[1]
@@ -67,31 +61,33 @@ class _Model:
             cover=tree.weighted_n_node_samples,
         )
 
-    def create(self) -> int | None:
+    def finish(self, names: list[str] | None) -> Model:
         if self.link not in _LINKS:
             raise Error(f"the link {self.link} is not supported")
         count = len(self.trees)
         per_round = 1 if self.flags & _HAS_VECTOR_LEAVES else len(self.bases)
-        arrays = [
+        link, scale = _LINKS[self.link]
+        return Model(
+            self.features,
             np.cumsum([0, *map(len, self.trees)], dtype=np.int64),
             np.arange(0, count + 1, per_round, dtype=np.int64),
             np.arange(count, dtype=np.int64) % per_round,
             np.concatenate(self.trees),
             np.concatenate(self.numbers, dtype=np.float64),
             np.ascontiguousarray(self.bases, np.float64),
-        ]
-        link, scale = _LINKS[self.link]
-        sizes = self.features, len(self.bases), count, count // per_round, self.number_count
-        model = _native.Model(*sizes, *(a.ctypes.data for a in arrays), scale, link, self.flags)
-        return _native.construct(_native.library.trigon_forest_create, model)
+            scale,
+            link,
+            self.flags,
+            Columns("scikit-learn", names, self.categories),
+        )
 
 
-def _export_forest(estimator: Any, is_classifier: bool) -> _Model:
+def _export_forest(estimator: Any, is_classifier: bool) -> _Draft:
     if is_classifier and estimator.n_outputs_ > 1:
         raise Error("a classifier with several outputs is not supported")
     outputs = estimator.n_classes_ if is_classifier else estimator.n_outputs_
     flags = _ROUNDS_ROWS | _AVERAGES | _HAS_VECTOR_LEAVES
-    model = _Model(estimator.n_features_in_, np.zeros(outputs), flags)
+    model = _Draft(estimator.n_features_in_, np.zeros(outputs), flags)
     for each in getattr(estimator, "estimators_", [estimator]):
         values = each.tree_.value.reshape(-1, outputs)
         totals = values.sum(axis=1, keepdims=True) if is_classifier else np.ones(1)
@@ -99,7 +95,7 @@ def _export_forest(estimator: Any, is_classifier: bool) -> _Model:
     return model
 
 
-def _export_boosting(estimator: Any) -> _Model:
+def _export_boosting(estimator: Any) -> _Draft:
     start = estimator.init_
     is_constant = type(start).__name__.startswith("Dummy") and start.strategy not in (
         "stratified",
@@ -108,7 +104,7 @@ def _export_boosting(estimator: Any) -> _Model:
     if start != "zero" and not is_constant:
         raise Error(f"gradient boosting from init={start!r} is not supported")
     bases = estimator._raw_predict_init(np.zeros((1, estimator.n_features_in_), np.float32))[0]
-    model = _Model(
+    model = _Draft(
         estimator.n_features_in_, bases, _ROUNDS_ROWS, type(estimator._loss.link).__name__
     )
     for each in estimator.estimators_.ravel():
@@ -123,16 +119,20 @@ def _list_categories(estimator: Any) -> tuple[NDArray[Any], list[NDArray[Any]]]:
             raise Error("categorical features from scikit-learn before 1.4 are not supported")
         return np.arange(estimator.n_features_in_), []
     known = estimator._preprocessor.named_transformers_["encoder"].categories_
-    if any(each.dtype.kind not in "fiub" for each in known):
-        raise Error("categories that are not numbers are not supported; train on their codes")
     features = np.argsort(~estimator.is_categorical_, kind="stable")
-    return features, [each[~np.isnan(each)] for each in known]
+    # A NaN is not equal to itself.
+    return features, [each[each == each] for each in known]
 
 
-def _export_histograms(estimator: Any) -> _Model:
+def _export_histograms(estimator: Any) -> _Draft:
     features, categories = _list_categories(estimator)
     bases, link = estimator._baseline_prediction.ravel(), type(estimator._loss.link).__name__
-    model = _Model(estimator.n_features_in_, bases, _CATEGORIES_ARE_EXACT, link)
+    model = _Draft(estimator.n_features_in_, bases, _CATEGORIES_ARE_EXACT, link)
+    # Numbers stand for themselves, and other categories get codes.
+    for number, known in enumerate(categories):
+        if known.dtype.kind not in "fiub":
+            model.categories[int(features[number])] = known.tolist()
+            categories[number] = np.arange(len(known))
     for predictor in (each for trees in estimator._predictors for each in trees):
         own = predictor.nodes
         nodes = model.add_tree(
@@ -158,8 +158,7 @@ def _export_histograms(estimator: Any) -> _Model:
     return model
 
 
-def export(estimator: Any) -> int | None:
-    """A new TrigonForest."""
+def export(estimator: Any) -> Model:
     kinds = {
         kind.__name__ for kind in type(estimator).__mro__ if kind.__module__.startswith("sklearn.")
     }
@@ -172,7 +171,10 @@ def export(estimator: Any) -> int | None:
         )
     if not any(hasattr(estimator, each) for each in ("tree_", "estimators_", "_predictors")):
         raise Error(f"the {name} has not been fitted")
+    names = (
+        estimator.feature_names_in_.tolist() if hasattr(estimator, "feature_names_in_") else None
+    )
     if kinds & averaged:
-        return _export_forest(estimator, "ClassifierMixin" in kinds).create()
+        return _export_forest(estimator, "ClassifierMixin" in kinds).finish(names)
     is_exact = "BaseGradientBoosting" in kinds
-    return (_export_boosting if is_exact else _export_histograms)(estimator).create()
+    return (_export_boosting if is_exact else _export_histograms)(estimator).finish(names)

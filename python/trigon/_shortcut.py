@@ -1,0 +1,60 @@
+"""Packs the arguments of a call that is like an earlier one, in a fraction of the usual time."""
+
+import ctypes
+import struct
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._values import BY_DTYPE, Argument
+
+# The words of a TrigonValue: data, device, rank and type, shape; the others stay zero.
+_WORDS = ctypes.sizeof(_native.Value) // 8
+_DATA, _SHAPE = 0, 3
+
+
+def classify(values: Sequence[Any]) -> tuple[Any, ...]:
+    """Calls of one class have the same types and ranks."""
+    return tuple([(v.dtype, v.ndim) if type(v) is np.ndarray else type(v) for v in values])
+
+
+class Shortcut:
+    """For NumPy arrays and integers. One buffer holds the values, and then shapes and scalars."""
+
+    def __init__(self, arguments: Sequence[Argument]) -> None:
+        values = (_native.Value * len(arguments))(*[(each.tensor,) for each in arguments])
+        self._words = memoryview(values).cast("B").cast("q").tolist()
+        count = len(self._words) + sum(each.tensor.rank or 1 for each in arguments)
+        self._format = struct.Struct(f"{count}q")
+        self._buffer = _native.Value * (count // _WORDS + 1)
+
+    @staticmethod
+    def suits(values: Sequence[Any], arguments: Sequence[Argument]) -> bool:
+        def is_plain(value: Any, argument: Argument) -> bool:
+            if type(value) is np.ndarray:
+                is_vector = argument.tensor.rank > 0 and not argument.tensor.strides
+                return is_vector and BY_DTYPE.get(value.dtype) == argument.element
+            return type(value) is int and argument.element == "i64"
+
+        return bool(values) and all(map(is_plain, values, arguments))
+
+    def pack(self, values: Sequence[Any]) -> Any:
+        """None if an array is strided, read-only or empty, or an integer is out of range."""
+        buffer, words = self._buffer(), self._words.copy()
+        base, at = ctypes.addressof(buffer), 0
+        try:
+            for value in values:
+                if type(value) is int:
+                    words[at + _DATA] = base + 8 * len(words)
+                    words.append(value)
+                else:
+                    words[at + _DATA] = ctypes.addressof(ctypes.c_char.from_buffer(value))
+                    words[at + _SHAPE] = base + 8 * len(words)
+                    words += value.shape
+                at += _WORDS
+            self._format.pack_into(buffer, 0, *words)
+        except (TypeError, ValueError, struct.error):
+            return None
+        return buffer
