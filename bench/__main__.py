@@ -47,6 +47,7 @@ def main() -> None:
             cpu,
             cpu_selection,
             cpu_wide,
+            ecosystem,
             forests,
             graph_files,
             graphs,
@@ -74,6 +75,7 @@ def main() -> None:
             raising.run(settings)
             choice.run(settings)
             waiting.run(settings)
+            ecosystem.run(settings)
     elif settings.target == "cuda":
         gpu.run(settings)
         gpu_landmarks.run(settings)

@@ -117,6 +117,16 @@ def test_accepts_any_layout(small, change):
     assert result.flags.writeable and not np.shares_memory(result, array)
 
 
+def test_a_call_like_an_earlier_one_is_checked_as_well(small):
+    x = lattice(4, 6)
+    frozen = np.frombuffer(x.tobytes(), np.float32).reshape(2, 12)
+    for rows in x, x[1:], x.T, x[:, ::2], x[:0], frozen, x.astype(">f4"), x.astype(">f4"):
+        np.testing.assert_array_equal(small.same(rows), rows)
+    assert [small.pick(x[0], i) for i in (0, 5)] == [x[0, 0], x[0, 5]]
+    with pytest.raises(trigon.Error, match="out of range"):
+        small.pick(x[0], 2**63)
+
+
 def test_accepts_dlpack(small):
     array = lattice(6).T
     np.testing.assert_equal(small.same(Foreign(array)), array)

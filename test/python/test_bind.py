@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import trigon
-from trigon import _native, _values
+from trigon import _native, _results, _values
 
 SOURCE = '''
 def nearest(queries: f32[m, d], points: f32[n, d], scale: f32[d], k: int = 3):
@@ -120,7 +120,7 @@ def test_the_c_handle_outlives_its_program_and_context(target):
     library.trigon_program_destroy(program)
 
     assert library.trigon_call(second, bound, _native.Value(i.tensor), result) == 0
-    assert np.asarray(_values.Result(result)) == 3
+    assert np.asarray(_results.Result(result)) == 3
     library.trigon_context_force(second, b"search", b"dense")
     assert library.trigon_call(second, bound, _native.Value(i.tensor), result) == 6
     assert b"not forced when the arguments were bound" in library.trigon_context_error(second)

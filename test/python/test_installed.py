@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from wheel_check import check_install
 
 from bench.host import run
 
@@ -58,3 +59,30 @@ def test_a_host_compiler_builds_and_runs(build_dir, tmp_path):
     lowered = run(tool, source, f"--host-compile=library={library}")
     assert "trigon_host_call" in lowered
     assert run(*runner, f"--shared-libs={library}", text=lowered) == "1\n"
+
+
+def test_the_wheel_runs_in_a_new_environment(build_dir, source_dir, tmp_path):
+    # The project's own metadata and package, with a CMake project that reuses this build.
+    project = tmp_path / "project"
+    shutil.copytree(source_dir / "python/trigon", project / "python/trigon")
+    for name in "pyproject.toml", "README.md":
+        shutil.copy(source_dir / name, project)
+    (project / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.25)
+        project(Trigon VERSION 0.1.0 LANGUAGES NONE)
+        add_custom_target(Wheel)
+        install(SCRIPT {build_dir}/cmake_install.cmake COMPONENT Wheel)""")
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "wheel",
+        "--no-build-isolation",
+        "--no-deps",
+        "-w",
+        tmp_path,
+        project,
+    )
+    [wheel] = tmp_path.glob("trigon-*.whl")
+    assert wheel.stat().st_size < 60 * 2**20
+    check_install(wheel, tmp_path)
