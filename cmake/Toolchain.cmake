@@ -22,3 +22,17 @@ if(TRIGON_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
     CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
     ${TRIGON_CCACHE})
 endif()
+
+set(TRIGON_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
+if(TRIGON_SANITIZE)
+  # The prebuilt LLVM has no type information for vptr and function to read.
+  add_compile_options(-fsanitize=${TRIGON_SANITIZE} -fno-sanitize=vptr,function
+    -fno-sanitize-recover=all -gline-tables-only)
+  # A shared runtime can be preloaded into Python.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-runtime-dir
+    OUTPUT_VARIABLE sanitizers OUTPUT_STRIP_TRAILING_WHITESPACE)
+  add_link_options(-fsanitize=${TRIGON_SANITIZE})
+  if(TRIGON_SANITIZE MATCHES address)
+    add_link_options(-shared-libsan LINKER:-rpath,${sanitizers})
+  endif()
+endif()

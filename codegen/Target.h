@@ -4,11 +4,19 @@
 #define TRIGON_CODEGEN_TARGET_H
 
 #include <cstdint>
+#include <cstdlib>
 #include <string>
 
 namespace trigon {
 
 enum class TargetKind : uint8_t { Cpu, Cuda, CudaSim };
+
+/// `named`, or else TRIGON_CPU's value; empty for this machine's own.
+inline std::string pickCpu(std::string named) {
+  if (const char *preset = std::getenv("TRIGON_CPU"); named.empty() && preset)
+    named = preset;
+  return named == "native" ? "" : named;
+}
 
 struct Target {
   TargetKind kind = TargetKind::Cpu;

@@ -4,6 +4,7 @@ trigon_library(TrigonPasses
   AssignBuffers.cpp
   BuiltinMetrics.cpp
   Dataflow.cpp
+  Input.cpp
   KeepOnDevice.cpp
   Normalize.cpp
   OutlineVariants.cpp

@@ -185,3 +185,25 @@ Value ArrayBuilder::countParts(Value rows, Value columns) {
   }
   return parts;
 }
+
+ArrayBuilder::Values
+trigon::buildIf(ArrayBuilder &b, Value condition,
+                function_ref<ArrayBuilder::Values()> then,
+                function_ref<ArrayBuilder::Values()> otherwise) {
+  auto arm = [&b](function_ref<ArrayBuilder::Values()> build) {
+    return [&b, build](OpBuilder &inside, Location) {
+      OpBuilder::InsertionGuard guard(b);
+      Block *block = inside.getInsertionBlock();
+      b.setInsertionPointToEnd(block);
+      ArrayBuilder::Values results = build();
+      b.setInsertionPointToEnd(block);
+      scf::YieldOp::create(b, results);
+    };
+  };
+  return scf::IfOp::create(b, condition, arm(then), arm(otherwise))
+      .getResults();
+}
+
+bool trigon::isTrigons(Operation *op) {
+  return isa_and_present<TrigonDialect>(op->getDialect());
+}

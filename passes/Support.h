@@ -140,6 +140,16 @@ public:
   mlir::Value countParts(mlir::Value rows, mlir::Value columns);
 };
 
+/// An `scf.if` that yields what the callbacks, which run with `b` inside it,
+/// give.
+ArrayBuilder::Values
+buildIf(ArrayBuilder &b, mlir::Value condition,
+        llvm::function_ref<ArrayBuilder::Values()> then,
+        llvm::function_ref<ArrayBuilder::Values()> otherwise);
+
+/// Whether the op is of Trigon's dialect.
+bool isTrigons(mlir::Operation *op);
+
 } // namespace trigon
 
 #endif // TRIGON_PASSES_SUPPORT_H

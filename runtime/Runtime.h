@@ -121,7 +121,8 @@ typedef struct TrigonFunction {
 } TrigonFunction;
 
 /// A context runs one call at a time; use one for each calling thread.
-/// `threads` of zero means every core that the process may use.
+/// `threads` of zero means every core that the process may use. Null if
+/// there is no memory for it.
 TrigonContext *trigon_context_create(int64_t threads);
 void trigon_context_destroy(TrigonContext *context);
 
@@ -154,7 +155,8 @@ void trigon_context_progress(const TrigonContext *context,
 
 /// Why the last call failed. Valid until the next call.
 const char *trigon_context_error(const TrigonContext *context);
-/// The record of the last call as JSON, valid until the next call:
+/// The record of the last call as JSON, valid until the next call; null if
+/// there is no memory for it:
 ///
 ///   {"choices": {"search": "dense"},
 ///    "sites": [{"site": 0, "variant": "dense", "forced": false, "runs": 1}],

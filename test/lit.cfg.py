@@ -14,6 +14,9 @@ config.test_exec_root = os.path.join(config.trigon_build_dir, "test")
 tools = [os.path.join(config.trigon_build_dir, "bin"), config.llvm_tools_dir]
 config.environment["PATH"] = os.pathsep.join([*tools, os.environ["PATH"]])
 config.environment["TRIGON_CACHE"] = "off"
+for name in "ASAN_OPTIONS", "UBSAN_OPTIONS", "TRIGON_CPU":
+    if name in os.environ:
+        config.environment[name] = os.environ[name]
 config.substitutions += [
     ("%{source}", config.trigon_source_dir),
     ("%{build}", config.trigon_build_dir),

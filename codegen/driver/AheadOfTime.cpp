@@ -105,20 +105,28 @@ static Expected<std::string> runTool(StringRef tool, StringRef need,
                    output ? (*output)->getBuffer().rtrim() : "");
 }
 
-static Error writeLibrary(StringRef object, ArrayRef<Export> exports,
-                          StringRef path) {
+static Expected<std::string> link(StringRef object, const Machine &machine) {
+  // The program that loads a foreign library brings the runtime.
+  if (machine.isForeign())
+    return runTool("aarch64-linux-gnu-gcc",
+                   "a library for AArch64 is linked by this cross-compiler",
+                   "library.o", object, {"-shared", "-lm"});
+  std::string runtime = getRuntimePath();
+  return runTool("cc", "a library is linked by the system's C compiler",
+                 "library.o", object,
+                 {"-shared", runtime, "-lm", "-Wl,-z,defs", "-Xlinker",
+                  "-rpath", "-Xlinker", sys::path::parent_path(runtime)});
+}
+
+static Error writeLibrary(StringRef object, const Machine &machine,
+                          ArrayRef<Export> exports, StringRef path) {
   SmallString<128> headerPath(path);
   sys::path::replace_extension(headerPath, ".h");
   if (path == "-" || headerPath == path)
     return makeError("cannot write a library to '{0}' and its header beside "
                      "it; choose a name such as libsearch.so",
                      path);
-  std::string runtime = getRuntimePath();
-  Expected<std::string> library =
-      runTool("cc", "a library is linked by the system's C compiler",
-              "library.o", object,
-              {"-shared", runtime, "-lm", "-Wl,-z,defs", "-Xlinker", "-rpath",
-               "-Xlinker", sys::path::parent_path(runtime)});
+  Expected<std::string> library = link(object, machine);
   if (!library)
     return library.takeError();
   if (Error error = writeBytes(path, *library))
@@ -178,5 +186,6 @@ Error trigon::writeOutput(Program &program, Plan &plan, OutputKind kind,
       return Error::success();
     });
   auto object = machine->compile(*code);
-  return object ? writeLibrary(*object, exports, path) : object.takeError();
+  return object ? writeLibrary(*object, *machine, exports, path)
+                : object.takeError();
 }

@@ -108,6 +108,12 @@ private:
   std::map<std::string, JitFunction> functions;
 };
 
+/// Frees the results of a call.
+inline void release(llvm::ArrayRef<TrigonValue> results) {
+  for (const TrigonValue &result : results)
+    result.release(result.owner);
+}
+
 } // namespace trigon
 
 #endif // TRIGON_CODEGEN_DRIVER_JIT_H

@@ -24,40 +24,60 @@
 using namespace llvm;
 using trigon::Machine;
 
+static bool hasProcessor(const Triple &triple, StringRef cpu) {
+  std::string ignored;
+  const llvm::Target *target = TargetRegistry::lookupTarget(triple, ignored);
+  auto describe = [&](StringRef name) {
+    return std::unique_ptr<MCSubtargetInfo>(
+        target->createMCSubtargetInfo(triple, name, ""));
+  };
+  return target && describe("")->isCPUStringValid(cpu) &&
+         (!triple.isX86() || describe(cpu)->checkFeatures("+64bit"));
+}
+
 Expected<Machine> Machine::create(StringRef cpu) {
   static std::once_flag initialized;
   std::call_once(initialized, [] {
     InitializeNativeTarget();
     InitializeNativeTargetAsmPrinter();
+    LLVMInitializeAArch64TargetInfo();
+    LLVMInitializeAArch64Target();
+    LLVMInitializeAArch64TargetMC();
+    LLVMInitializeAArch64AsmPrinter();
   });
   Triple triple(sys::getProcessTriple());
-  std::string message;
-  const llvm::Target *target = TargetRegistry::lookupTarget(triple, message);
-  if (!target)
-    return makeError("{0}", message);
-
   SubtargetFeatures features;
   if (cpu.empty() || cpu == "native") {
     cpu = sys::getHostCPUName();
     for (const auto &[name, isPresent] : sys::getHostCPUFeatures())
       features.AddFeature(name, isPresent);
-  } else {
-    auto describe = [&](StringRef name) {
-      return std::unique_ptr<MCSubtargetInfo>(
-          target->createMCSubtargetInfo(triple, name, ""));
-    };
-    if (!describe("")->isCPUStringValid(cpu) ||
-        (triple.isX86() && !describe(cpu)->checkFeatures("+64bit")))
+  } else if (!hasProcessor(triple, cpu)) {
+    triple = Triple("aarch64-unknown-linux-gnu");
+    // Both families have a "generic".
+    if (cpu == "generic" || !hasProcessor(triple, cpu))
       return makeError("unknown CPU '{0}'; expected LLVM's name for a 64-bit "
                        "processor, such as '{1}', which this machine has",
                        cpu, sys::getHostCPUName());
   }
+  std::string message;
+  const llvm::Target *target = TargetRegistry::lookupTarget(triple, message);
+  if (!target)
+    return makeError("{0}", message);
   return Machine(target->createTargetMachine(
       triple, cpu, features.getString(), TargetOptions(), Reloc::PIC_,
       CodeModel::Small, CodeGenOptLevel::Default));
 }
 
+bool Machine::isForeign() const {
+  return machine->getTargetTriple().getArch() !=
+         Triple(sys::getProcessTriple()).getArch();
+}
+
 Error Machine::checkRunsHere() const {
+  if (isForeign())
+    return makeError("code for the CPU '{0}' cannot run on this machine, which "
+                     "is no AArch64; `trigon build` can compile for it",
+                     machine->getTargetCPU());
   // A processor's other features are never used unasked, and a virtual machine
   // often hides them.
   auto isUsedByCode = [](StringRef feature) {

@@ -19,6 +19,8 @@ public:
 
   /// Fails if the code may use instructions that this machine lacks.
   llvm::Error checkRunsHere() const;
+  /// Whether it is of another architecture than this process.
+  bool isForeign() const;
 
   /// Cleans up, without changing how any float is rounded.
   llvm::Error optimize(llvm::Module &module) const;

@@ -6,10 +6,12 @@
 #include "trigon/codegen/device/DeviceCode.h"
 #include "trigon/codegen/driver/Errors.h"
 #include "trigon/codegen/driver/Stamp.h"
+#include "trigon/passes/Input.h"
 #include "trigon/passes/Support.h"
 #include "trigon/passes/preparation/Marks.h"
 #include "trigon/runtime/Runtime.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
@@ -137,6 +139,13 @@ ArrayRef<Tunable> Program::getTunables(StringRef function) const {
 }
 
 LogicalResult Program::parseModule() {
+  constexpr int64_t kMostNesting = 1000;
+  const llvm::MemoryBuffer &text =
+      *sources.getMemoryBuffer(sources.getMainFileID());
+  if (!isBytecode(text) && measureNesting(text.getBuffer()) > kMostNesting)
+    return emitError(
+               FileLineColLoc::get(&context, text.getBufferIdentifier(), 1, 1))
+           << "MLIR may nest at most " << kMostNesting << " deep";
   // StableHLO's ops and torch-mlir's are matched by name.
   context.allowUnregisteredDialects();
   parsedModule = parseSourceFile<ModuleOp>(sources, &context);

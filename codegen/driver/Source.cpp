@@ -1,7 +1,7 @@
 //===- Source.cpp - A program's text, and where it comes from -------------===//
 
 #include "trigon/codegen/driver/Source.h"
-#include "trigon/codegen/driver/Errors.h"
+#include "trigon/passes/Input.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -24,10 +24,12 @@ bool Source::isMlir() const {
 }
 
 Expected<Source> Source::read(StringRef path) {
-  auto buffer = MemoryBuffer::getFile(path);
-  if (!buffer)
-    return makeError("cannot read {0}: {1}", path, buffer.getError().message());
-  return Source{path.str(), (*buffer)->getBuffer().str()};
+  // MLIR may hold large constants. The front end has a lower limit of its own.
+  constexpr size_t kMostMiB = 256;
+  Expected<std::string> text = readAtMost(path, kMostMiB, "a program");
+  if (!text)
+    return text.takeError();
+  return Source{path.str(), std::move(*text)};
 }
 
 ArrayRef<Source> Source::getStandard() {

@@ -1,8 +1,6 @@
-trigon_library(TrigonGpuBuilder
-  Device.cpp
-  LINK TrigonBuilder)
-
 trigon_library(TrigonGpu
+  Device.cpp
+  GpuExecutor.cpp
   Kernels.cpp
   Merge.cpp
   Pairs.cpp

@@ -1,9 +1,8 @@
 trigon_library(TrigonPrimitives
   CpuExecutor.cpp
   ExactSums.cpp
-  GpuExecutor.cpp
   Primitives.cpp
   Scan.cpp
   SortByLabel.cpp
   SumGroups.cpp
-  LINK TrigonGpuBuilder)
+  LINK TrigonBuilder)

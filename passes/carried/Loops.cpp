@@ -107,20 +107,3 @@ void trigon::carryState(Operation *first, ArrayRef<Operation *> sites,
                                                : AbsentOp::create(b, type));
   Threader(sites, transition).threadFrom(first, state);
 }
-
-Values trigon::buildIf(ArrayBuilder &b, Value condition,
-                       function_ref<Values()> then,
-                       function_ref<Values()> otherwise) {
-  auto arm = [&b](function_ref<Values()> build) {
-    return [&b, build](OpBuilder &inside, Location) {
-      OpBuilder::InsertionGuard guard(b);
-      Block *block = inside.getInsertionBlock();
-      b.setInsertionPointToEnd(block);
-      Values results = build();
-      b.setInsertionPointToEnd(block);
-      scf::YieldOp::create(b, results);
-    };
-  };
-  return scf::IfOp::create(b, condition, arm(then), arm(otherwise))
-      .getResults();
-}

@@ -28,13 +28,6 @@ using Transition = llvm::function_ref<ArrayBuilder::Values(
 void carryState(mlir::Operation *first, llvm::ArrayRef<mlir::Operation *> sites,
                 mlir::TypeRange types, Transition transition);
 
-/// An `scf.if` that yields what the callbacks, which run with `b` inside it,
-/// give.
-ArrayBuilder::Values
-buildIf(ArrayBuilder &b, mlir::Value condition,
-        llvm::function_ref<ArrayBuilder::Values()> then,
-        llvm::function_ref<ArrayBuilder::Values()> otherwise);
-
 } // namespace trigon
 
 #endif // TRIGON_PASSES_CARRIED_LOOPS_H

@@ -1,7 +1,6 @@
 //===- Lowering.cpp - One decision as ordinary IR -------------------------===//
 
 #include "trigon/passes/decision/Lowering.h"
-#include "trigon/passes/carried/Loops.h"
 #include "trigon/passes/search/Stages.h"
 #include "trigon/passes/search/Table.h"
 #include "trigon/runtime/Runtime.h"

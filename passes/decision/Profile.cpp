@@ -1,10 +1,10 @@
 //===- Profile.cpp - Trained classifiers, and their file ------------------===//
 
 #include "trigon/passes/decision/Profile.h"
+#include "trigon/passes/Input.h"
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 #include <charconv>
 
@@ -96,23 +96,6 @@ bool fromJSON(const json::Value &value, Tunable &tunable, json::Path path) {
 // NOLINTEND(misc-use-internal-linkage)
 } // namespace trigon
 
-static int64_t measureNesting(StringRef json) {
-  int64_t depth = 0, deepest = 0;
-  bool isQuoted = false;
-  for (size_t at = 0; at < json.size(); ++at) {
-    char c = json[at];
-    if (c == '\\')
-      ++at;
-    else if (c == '"')
-      isQuoted = !isQuoted;
-    else if (!isQuoted && (c == '[' || c == '{'))
-      deepest = std::max(deepest, ++depth);
-    else if (!isQuoted && (c == ']' || c == '}'))
-      --depth;
-  }
-  return deepest;
-}
-
 Expected<Profile> Profile::parse(StringRef text, StringRef origin) {
   auto refuse = [&](const Twine &reason) {
     return createStringError(origin + ": " + reason);
@@ -149,11 +132,10 @@ Expected<Profile> Profile::parse(StringRef text, StringRef origin) {
 }
 
 Expected<Profile> Profile::read(StringRef path) {
-  ErrorOr<std::unique_ptr<MemoryBuffer>> file = MemoryBuffer::getFile(path);
-  if (!file)
-    return createStringError("cannot read " + path + ": " +
-                             file.getError().message());
-  return parse((*file)->getBuffer(), path);
+  Expected<std::string> text = readAtMost(path, kMostBytes >> 20, "a profile");
+  if (!text)
+    return text.takeError();
+  return parse(*text, path);
 }
 
 //===----------------------------------------------------------------------===//

@@ -1,6 +1,5 @@
 //===- Expansions.cpp - Relaxations in terms of other ops -----------------===//
 
-#include "trigon/passes/carried/Loops.h"
 #include "trigon/passes/graph/Traversal.h"
 #include "trigon/passes/graph/VertexWork.h"
 

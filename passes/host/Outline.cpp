@@ -5,10 +5,6 @@
 using namespace mlir;
 using namespace trigon;
 
-static bool isTrigons(Operation *op) {
-  return isa_and_present<TrigonDialect>(op->getDialect());
-}
-
 namespace {
 enum class Owner : uint8_t { Host, Either, Trigon };
 } // namespace

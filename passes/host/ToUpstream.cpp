@@ -12,10 +12,6 @@ using namespace mlir;
 using namespace trigon;
 using Values = ArrayBuilder::Values;
 
-static bool isTrigons(Operation *op) {
-  return isa_and_present<TrigonDialect>(op->getDialect());
-}
-
 static bool hasLoops(Operation *op) {
   auto search = dyn_cast<SearchOp>(op);
   return isa<CheckOp, CompactOp, DistanceOp, FoldOp, ForAllOp, GroupSumOp,

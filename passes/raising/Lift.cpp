@@ -1,7 +1,6 @@
 //===- Lift.cpp - Loops in maps become array ops --------------------------===//
 
 #include "trigon/passes/Dataflow.h"
-#include "trigon/passes/carried/Loops.h"
 #include "trigon/passes/raising/Raising.h"
 
 #include "mlir/IR/TypeUtilities.h"

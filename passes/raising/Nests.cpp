@@ -1,7 +1,6 @@
 //===- Nests.cpp - Loop nests over memrefs become maps --------------------===//
 
 #include "trigon/passes/Dataflow.h"
-#include "trigon/passes/carried/Loops.h"
 #include "trigon/passes/raising/Stores.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"

@@ -1,7 +1,6 @@
 //===- Reader.cpp - The host's tensors, element by element ----------------===//
 
 #include "trigon/passes/raising/Reader.h"
-#include "trigon/passes/carried/Loops.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/TypeUtilities.h"

@@ -39,7 +39,7 @@ class Forest:
     @classmethod
     def _create(cls, model: _model.Model) -> "Forest":
         forest, handle = cls.__new__(cls), model.create()
-        forest._model, forest._handle = model, handle
+        forest._model, forest._handle = model.compact(), handle
         forest._tensor = library.trigon_forest_value(handle).tensor
         # At exit a daemon thread may still be inside a call.
         weakref.finalize(forest, library.trigon_forest_destroy, handle).atexit = False

@@ -147,7 +147,7 @@ class Function:
     @property
     def last_report(self) -> dict[str, Any] | None:
         """The choices and counters of the last call that succeeded; None before one has."""
-        return json.loads(self._last_call[1]) if self._last_call else None
+        return json.loads(self._last_call[1] or "null") if self._last_call else None
 
     def explain(self) -> str:
         """What the compiler decided at each line, and what the last call did."""

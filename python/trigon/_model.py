@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,13 @@ NODE = np.dtype(
     ]
 )
 _TRUNCATES_FIRST = 32
+
+
+def _find_narrowest(values: NDArray[Any]) -> Any:
+    if values.dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            return np.float32 if (values.astype(np.float32) == values).all() else values.dtype
+    return np.min_scalar_type(min(values.min(initial=-1), ~values.max(initial=0)))
 
 
 @dataclass(frozen=True)
@@ -51,10 +58,17 @@ class Model:
     flags: int
     columns: Columns
 
+    def compact(self) -> "Model":
+        """The same in narrower types, for keeping."""
+        fields = [(name, _find_narrowest(self.nodes[name])) for name in NODE.names or ()]
+        numbers = self.numbers.astype(_find_narrowest(self.numbers))
+        return replace(self, nodes=self.nodes.astype(fields), numbers=numbers)
+
     def create(self) -> int | None:
         """A new TrigonForest."""
         offsets = self.tree_offsets, self.round_offsets, self.tree_outputs
-        arrays = *offsets, self.nodes, self.numbers, self.bases
+        nodes, numbers = self.nodes.astype(NODE, copy=False), np.asarray(self.numbers, np.float64)
+        arrays = *offsets, nodes, numbers, self.bases
         model = _native.Model(
             self.features, len(self.bases), len(self.tree_outputs), len(self.round_offsets) - 1,
             len(self.numbers), *(array.ctypes.data for array in arrays),

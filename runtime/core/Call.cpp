@@ -223,7 +223,12 @@ static TrigonStatus runAsCall(TrigonContext *context,
   {
     Call call{function};
     context->call = &call;
-    context->guard(work);
+    context->guard([&] {
+      if (std::exchange(context->hasLostSetting, false))
+        fail(TRIGON_OUT_OF_MEMORY,
+             "out of memory: a setting of the context was lost; make it again");
+      work();
+    });
     place = call.place;
     // Queued kernels may still be reading the caller's arrays.
     if (context->failed && place.device)
@@ -237,7 +242,12 @@ static TrigonStatus runAsCall(TrigonContext *context,
   addUsage(report, context->hostPool->endCall());
   if (place.device) {
     addUsage(report, place.pool->endCall());
-    report.deviceCounters = place.device->counters();
+    try {
+      report.deviceCounters = place.device->counters();
+    } catch (const std::bad_alloc &) {
+      // The results are published by now, and matter more than their record.
+      report.deviceCounters.clear();
+    }
   }
   return context->error.status;
 }

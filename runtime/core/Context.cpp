@@ -101,7 +101,7 @@ Place TrigonContext::placeFor(TargetKind target, int32_t ordinal) {
     std::shared_ptr<Device> device = target == TargetKind::Cuda
                                          ? openCudaDevice(ordinal)
                                          : openSimulator(*this);
-    devices[key] = {std::make_shared<Pool>(device), device};
+    devices.emplace(key, Place{std::make_shared<Pool>(device), device});
   }
   return devices[key];
 }
@@ -150,17 +150,23 @@ TrigonStatus TrigonContext::setError(Failure failure) {
 }
 
 TrigonContext *trigon_context_create(int64_t threads) {
-  return new TrigonContext(threads);
+  try {
+    return new TrigonContext(threads);
+  } catch (const std::bad_alloc &) {
+    return nullptr;
+  }
 }
 
 void trigon_context_destroy(TrigonContext *context) { delete context; }
 
 void trigon_context_force(TrigonContext *context, const char *family,
                           const char *variant) {
-  if (variant)
-    context->forced[family] = variant;
-  else
-    context->forced.erase(family);
+  context->configure([&] {
+    if (variant)
+      context->forced.insert_or_assign(family, std::string(variant));
+    else
+      context->forced.erase(family);
+  });
 }
 
 void trigon_context_set_stream(TrigonContext *context, void *stream) {
@@ -185,7 +191,11 @@ const char *trigon_context_error(const TrigonContext *context) {
 }
 
 const char *trigon_context_report(TrigonContext *context) {
-  if (context->reportText.empty())
-    context->reportText = context->report.toJson();
-  return context->reportText.c_str();
+  try {
+    if (context->reportText.empty())
+      context->reportText = context->report.toJson();
+    return context->reportText.c_str();
+  } catch (const std::bad_alloc &) {
+    return nullptr;
+  }
 }

@@ -85,6 +85,18 @@ struct TrigonContext {
       return setError(std::move(failure));
     } catch (const std::bad_alloc &) {
       return setError({TRIGON_OUT_OF_MEMORY, "out of memory"});
+    } catch (const std::length_error &) {
+      return setError({TRIGON_OUT_OF_MEMORY, "out of memory"});
+    }
+  }
+
+  /// Runs a setter, which has no status: if it fails, the next call does.
+  template <typename Setter>
+  void configure(Setter &&setter) noexcept {
+    try {
+      setter();
+    } catch (const std::bad_alloc &) {
+      hasLostSetting = true;
     }
   }
 
@@ -95,7 +107,7 @@ struct TrigonContext {
   /// When compiled code last read one of those.
   std::chrono::steady_clock::time_point settingTime;
   void *stream = nullptr;
-  bool isLending = false;
+  bool isLending = false, hasLostSetting = false;
   std::atomic<bool> cancelled = false;
   trigon::runtime::Progress progress;
 

@@ -15,6 +15,9 @@ namespace trigon::runtime {
 
 using namespace cuda;
 
+static constexpr const char *updateDriver =
+    "; install release 525 or later of it, or use the 'cpu' target";
+
 static std::string explain(const Driver &driver, Result result) {
   const char *text = nullptr;
   driver.cuGetErrorString(result, &text);
@@ -25,24 +28,33 @@ static Driver loadDriver() {
   void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
   if (!library)
     fail(TRIGON_DEVICE_ERROR, "the 'cuda' target needs NVIDIA's driver (",
-         dlerror(), "); 'cuda-sim' runs the same kernels without a GPU");
+         dlerror(),
+         "); install it, or use 'cuda-sim', which runs the same kernels "
+         "without a GPU");
   Driver driver;
 #define TRIGON_LOAD(name, ...)                                                 \
   driver.name =                                                                \
       reinterpret_cast<decltype(driver.name)>(dlsym(library, #name));          \
   if (!driver.name)                                                            \
-    fail(TRIGON_DEVICE_ERROR, "the NVIDIA driver is too old: it "              \
-                              "lacks " #name);
+    fail(TRIGON_DEVICE_ERROR,                                                  \
+         "the NVIDIA driver is too old: it "                                   \
+         "lacks " #name,                                                       \
+         updateDriver);
   TRIGON_CUDA_FUNCTIONS(TRIGON_LOAD)
 #undef TRIGON_LOAD
 
   int version = 0;
-  if (driver.cuDriverGetVersion(&version) == success && version < oldestDriver)
+  if (Result result = driver.cuDriverGetVersion(&version))
+    fail(TRIGON_DEVICE_ERROR,
+         "cannot query the NVIDIA driver: ", explain(driver, result));
+  if (version < oldestDriver)
     fail(TRIGON_DEVICE_ERROR, "the NVIDIA driver is too old: it supports CUDA ",
          version / 1000, ".", version % 1000 / 10, ", and Trigon needs ",
-         oldestDriver / 1000, ".0");
+         oldestDriver / 1000, ".0", updateDriver);
   if (Result result = driver.cuInit(0))
-    fail(TRIGON_DEVICE_ERROR, "cannot start CUDA: ", explain(driver, result));
+    fail(TRIGON_DEVICE_ERROR, "cannot start CUDA: ", explain(driver, result),
+         "; check nvidia-smi and CUDA_VISIBLE_DEVICES, and that this is no "
+         "forked child of a process that has used CUDA");
   return driver;
 }
 
@@ -64,11 +76,14 @@ static Address addressOf(const void *pointer) {
 }
 
 namespace {
-/// Makes a context current, and leaves the caller's as it was. If that fails,
-/// so does the driver call that follows.
+/// Makes a context current, and leaves the caller's as it was.
 class Current {
 public:
-  explicit Current(Handle context)
+  explicit Current(Handle context) : pushed(true) {
+    check(driver().cuCtxPushCurrent_v2(context), "use the GPU's context");
+  }
+  /// For cleaning up. A context that cannot be used has lost all that it held.
+  Current(Handle context, std::nothrow_t)
       : pushed(driver().cuCtxPushCurrent_v2(context) == success) {}
   ~Current() {
     Handle popped;
@@ -105,8 +120,13 @@ public:
   }
 
   void free(void *storage, size_t) noexcept override {
-    Current current(context);
+    Current current(context, std::nothrow);
     api.cuMemFree_v2(addressOf(storage));
+  }
+
+  const char *explainShortage() const override {
+    return " on the GPU; pass the input in parts, as trigon.dask does, or use "
+           "the 'cpu' target";
   }
 
   void beginCall(void *callerStream) override {
@@ -172,10 +192,14 @@ private:
     auto known = std::ranges::find_if(modules, [&](const Module &module) {
       return std::strcmp(module.ptx.c_str(), kernel.ptx) == 0;
     });
-    if (known != modules.end())
+    if (known != modules.end()) {
       modules.splice(modules.begin(), modules, known);
-    else
-      modules.push_front({kernel.ptx, load(kernel)});
+    } else {
+      // Its node comes first, so that a loaded module cannot be lost.
+      std::list<Module> added = {{kernel.ptx}};
+      added.front().handle = load(kernel);
+      modules.splice(modules.begin(), added);
+    }
     return modules.front().handle;
   }
 
@@ -189,14 +213,18 @@ private:
             &module, kernel.ptx, options.size(), options.data(), values.data()))
       fail(TRIGON_DEVICE_ERROR, "cannot load kernel '", kernel.name,
            "': ", explain(api, result),
-           result == unsupportedPtx ? "; the NVIDIA driver is too old" : "",
+           result == unsupportedPtx
+               ? "; the NVIDIA driver is too old for this PTX, so update it"
+           : result == noBinaryForGpu
+               ? "; the code is for a newer GPU, so name this one with --gpu"
+               : "",
            log[0] ? "\n" : "", log.data());
     return module;
   }
 
   void unloadBeyond(size_t kept) {
     for (; modules.size() > kept; modules.pop_back()) {
-      Current current(context);
+      Current current(context, std::nothrow);
       api.cuModuleUnload(modules.back().handle);
     }
   }

@@ -12,7 +12,8 @@ using Result = int;
 using Handle = void *;
 using Address = unsigned long long;
 
-constexpr Result success = 0, outOfMemory = 2, unsupportedPtx = 222;
+constexpr Result success = 0, outOfMemory = 2, noBinaryForGpu = 209,
+                 unsupportedPtx = 222;
 constexpr int multiprocessorCount = 16;
 constexpr int jitErrorLog = 5, jitErrorLogBytes = 6;
 /// CUDA 12.0, the first to read PTX 8.0.

@@ -13,7 +13,7 @@ static int64_t getSetting(const TrigonContext &context, int64_t number) {
 
 void trigon_context_set_settings(TrigonContext *context, const int64_t *values,
                                  int64_t count) {
-  context->settings.assign(values, values + count);
+  context->configure([&] { context->settings.assign(values, values + count); });
 }
 
 int64_t trigon_rt_setting(TrigonContext *context, int64_t number) {

@@ -23,6 +23,8 @@ public:
   /// Null if there is not that much.
   virtual void *allocate(size_t bytes) = 0;
   virtual void free(void *storage, size_t bytes) noexcept = 0;
+  /// The end of the message of an allocation that has failed.
+  virtual const char *explainShortage() const { return ""; }
 
   /// Starts the life of an array in `storage`, and gives the array's address.
   /// These two let the simulator see through the pool's rounding and reuse.

@@ -108,7 +108,7 @@ Buffer Pool::allocate(size_t bytes) {
   }
   if (!buffer.storage)
     fail(TRIGON_OUT_OF_MEMORY, "out of memory: cannot allocate ", bytes,
-         " bytes");
+         " bytes", memory->explainShortage());
   buffer.pool = shared_from_this();
   buffer.bytes = bytes;
   {
@@ -126,7 +126,7 @@ void Pool::recycle(const Buffer &buffer) noexcept {
   if (buffer.array)
     memory->withdraw(buffer.array);
   size_t keptBytes = 0;
-  {
+  try {
     std::lock_guard lock(processMutex());
     if (buffer.call == call)
       usage.bytes -= buffer.capacity;
@@ -135,6 +135,8 @@ void Pool::recycle(const Buffer &buffer) noexcept {
     // A running loop may need again as much as it has ever held.
     if (!closed)
       keptBytes = std::max(maxIdleBytes, inCall ? usage.peakBytes : 0);
+  } catch (const std::bad_alloc &) {
+    memory->free(buffer.storage, buffer.capacity);
   }
   trim(keptBytes);
 }

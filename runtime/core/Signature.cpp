@@ -71,11 +71,26 @@ static ElementType parseElement(const std::string &name) {
        "the function's description has the unknown type '", name, "'");
 }
 
+/// Null, which has no elements, if there is no such member.
+static const json &getMember(const json &object, const char *key) {
+  static const json absent;
+  return object.contains(key) ? object[key] : absent;
+}
+
+/// The destructor of a `json` that has elements allocates, and would end the
+/// process if that failed.
+static void dismantle(json *value) {
+  if (value->is_structured())
+    for (json &element : *value)
+      dismantle(&element);
+  value->clear();
+}
+
 static ValueType parseValue(const json &value) {
   ValueType type{value.value("name", ""), parseElement(value.at("type")),
                  value.contains("shape")};
   type.isGraph = value.contains("graph");
-  for (const json &extent : value.value("shape", json::array())) {
+  for (const json &extent : getMember(value, "shape")) {
     if (extent.is_number())
       type.shape.push_back({extent.get<int64_t>(), extent.dump()});
     else
@@ -89,12 +104,14 @@ static Site parseSite(const json &value) {
   Site site{value.at("family"), value.value("location", "")};
   for (const json &variant : value.at("variants"))
     site.variants.push_back({variant.at("name"), variant.at("unit")});
-  value.value("declined", json::object()).get_to(site.declined);
+  if (value.contains("declined"))
+    value["declined"].get_to(site.declined);
   return site;
 }
 
 Signature::Signature(const char *description) try : description(description) {
   json root = json::parse(description);
+  std::unique_ptr<json, void (*)(json *)> dismantler(&root, dismantle);
   name = root.at("name");
   std::string targetName = root.at("target");
   if (targetName == "cuda")
@@ -113,7 +130,7 @@ Signature::Signature(const char *description) try : description(description) {
     takes = root["takes"].get<WordLayout>();
   if (root.contains("makes"))
     makes = root["makes"].get<WordLayout>();
-  for (const json &site : root.value("sites", json::array()))
+  for (const json &site : getMember(root, "sites"))
     sites.push_back(parseSite(site));
 } catch (const json::exception &error) {
   fail(TRIGON_INVALID_ARGUMENT,

@@ -10,9 +10,27 @@
 #include <sched.h>
 #include <thread>
 
+// ThreadSanitizer cannot see into pthreadpool, so it is told of the order that
+// the library keeps.
+#if __has_feature(thread_sanitizer)
+#include <sanitizer/tsan_interface.h>
+static void noteAcquire(void *address) { __tsan_acquire(address); }
+static void noteRelease(void *address) { __tsan_release(address); }
+#else
+static void noteAcquire(void *) {}
+static void noteRelease(void *) {}
+#endif
+
 namespace trigon::runtime {
 
 constexpr int64_t maxThreads = 1024;
+
+namespace {
+struct Handover {
+  const std::function<void(int64_t)> *work;
+  char start, end;
+};
+} // namespace
 
 static int64_t usableCores() {
   cpu_set_t cores;
@@ -62,14 +80,18 @@ void Workers::run(int64_t jobs, const std::function<void(int64_t)> &work) {
   // With more threads than cores, one that spins keeps another from its work.
   static const int64_t cores = usableCores();
   spinning = threads <= cores;
-  const auto *callee = &work;
+  Handover handover{&work};
+  noteRelease(&handover.start);
   pthreadpool_parallelize_1d(
       pool,
       [](void *erased, size_t job) {
-        (**static_cast<decltype(callee) *>(erased))(static_cast<int64_t>(job));
+        auto *given = static_cast<Handover *>(erased);
+        noteAcquire(&given->start);
+        (*given->work)(static_cast<int64_t>(job));
+        noteRelease(&given->end);
       },
-      static_cast<void *>(&callee), jobs,
-      spinning ? 0 : PTHREADPOOL_FLAG_YIELD_WORKERS);
+      &handover, jobs, spinning ? 0 : PTHREADPOOL_FLAG_YIELD_WORKERS);
+  noteAcquire(&handover.end);
   release();
 }
 

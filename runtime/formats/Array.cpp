@@ -107,6 +107,16 @@ TrigonTensor Array::getTensor() {
           .shape = shape.data()};
 }
 
+void Array::fitRank(size_t rank) {
+  while (origin == Origin::Images && rank && shape.size() > rank) {
+    shape.end()[-2] *= shape.back();
+    shape.pop_back();
+  }
+  while (origin == Origin::Table && shape.size() > rank &&
+         std::ranges::count(shape, 1))
+    shape.erase(std::ranges::find(shape, 1));
+}
+
 std::optional<Array> trigon::formats::convert(ArrayView array, Element element,
                                               Rounding rounding,
                                               std::string &error) {

@@ -37,16 +37,27 @@ struct ArrayView {
   long double operator[](size_t position) const;
 };
 
+enum class Origin : uint8_t {
+  Plain,
+  /// A list of images, whose axes may be merged into one.
+  Images,
+  /// Text, which has no element type, nor a vector's rank, of its own.
+  Table,
+};
+
 /// The same, owned.
 struct Array {
   Element element;
   std::vector<int64_t> shape;
   std::vector<char> bytes;
-  /// Whether it is a list of images, whose axes may be merged into one.
-  bool isImages = false;
+  Origin origin = Origin::Plain;
+  /// A table's header.
+  std::vector<std::string> names;
 
   ArrayView getView() const { return {element, shape, bytes.data()}; }
   TrigonTensor getTensor();
+  /// Merges or drops axes to reach `rank`, as far as its origin allows.
+  void fitRank(size_t rank);
 };
 
 enum class Rounding : uint8_t {

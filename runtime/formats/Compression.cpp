@@ -9,6 +9,7 @@
 #include <cstring>
 #include <filesystem>
 #include <memory>
+#include <unistd.h>
 #include <zlib.h>
 
 using namespace trigon;
@@ -20,10 +21,17 @@ using Archive = std::unique_ptr<archive, int (*)(archive *)>;
 template <typename Read>
 static Bytes readAll(size_t expected, Read read) {
   constexpr unsigned kPiece = 1 << 18;
+  // Past this the kernel would kill the process before an allocation failed.
+  size_t most =
+      static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize() / 2;
   Bytes bytes;
-  bytes.reserve(expected + kPiece);
+  if (expected <= most)
+    bytes.reserve(expected + kPiece);
   for (size_t got = kPiece; got;) {
     size_t size = bytes.size();
+    if (std::max(size, expected) > most)
+      throw FormatError("it holds more than " + std::to_string(most >> 20) +
+                        " MiB, which is half of this machine's memory");
     bytes.resize(size + kPiece);
     got = read(&bytes[size], kPiece);
     bytes.resize(size + got);
@@ -31,14 +39,22 @@ static Bytes readAll(size_t expected, Read read) {
   return bytes;
 }
 
-[[noreturn]] static void failOnDamage(const char *cause) {
-  throw FormatError(std::string("the file is cut short or damaged") +
+[[noreturn]] static void failOnDamage(const char *cause, int64_t byte) {
+  throw FormatError("the file is cut short or damaged" +
+                    (byte > 0 ? ", near byte " + std::to_string(byte) : "") +
                     (cause ? std::string(" (") + cause + ")" : ""));
+}
+
+[[noreturn]] static void failOnDamage(const Archive &reader) {
+  failOnDamage(archive_error_string(reader.get()),
+               archive_filter_count(reader.get())
+                   ? archive_filter_bytes(reader.get(), -1)
+                   : 0);
 }
 
 static void open(const Archive &reader, const Bytes &file) {
   if (archive_read_open_memory(reader.get(), file.data(), file.size()))
-    failOnDamage(archive_error_string(reader.get()));
+    failOnDamage(reader);
 }
 
 /// The next entry; null at the end.
@@ -46,7 +62,7 @@ static archive_entry *advance(const Archive &reader) {
   archive_entry *entry = nullptr;
   int status = archive_read_next_header(reader.get(), &entry);
   if (status < ARCHIVE_WARN)
-    failOnDamage(archive_error_string(reader.get()));
+    failOnDamage(reader);
   return status == ARCHIVE_EOF ? nullptr : entry;
 }
 
@@ -54,7 +70,7 @@ static Bytes readEntry(const Archive &reader) {
   return readAll(0, [&](char *buffer, size_t size) {
     la_ssize_t got = archive_read_data(reader.get(), buffer, size);
     if (got < 0)
-      failOnDamage(archive_error_string(reader.get()));
+      failOnDamage(reader);
     return got;
   });
 }
@@ -73,9 +89,12 @@ Bytes formats::readFile(const std::string &path) {
     if (status == Z_ERRNO)
       throw FormatError(std::strerror(errno));
     if (status != Z_OK)
-      failOnDamage("gzip");
+      failOnDamage("gzip", gzoffset(stream.get()));
     return got;
   });
+  if (startsWith(file, "BZh91AY") || startsWith(file, "\x28\xb5\x2f\xfd"))
+    throw FormatError("it is compressed with bzip2 or zstd; unpack it, or use "
+                      "gzip or xz");
   if (!startsWith(file, "\xfd"
                         "7zXZ"))
     return file;
@@ -144,6 +163,8 @@ Bytes formats::extractArray(const Bytes &zip,
   unsigned count = 0;
   while (archive_entry *entry = advance(reader)) {
     std::string name = getKey(entry);
+    if (name == "[Content_Types].xml" || name == "mimetype")
+      throw FormatError("this is a spreadsheet; save it as CSV");
     if (name == key)
       return readEntry(reader);
     if (!key && !count)

@@ -38,34 +38,44 @@ Array formats::takeElements(Bytes file, size_t start, Element element,
   return array;
 }
 
-static Array parse(Bytes file, const std::optional<std::string> &key) {
+static Array parse(const std::string &path,
+                   const std::optional<std::string> &key,
+                   const Expectation &expected) {
+  Bytes file = readFile(path);
+  if (file.empty())
+    throw FormatError("the file is empty");
   if (startsWith(file, "PK\3\4") || startsWith(file, "PK\5\6"))
     return parseNpy(extractArray(file, key));
+  std::string extension = getExtension(path);
+  std::optional<Element> element = findVectorElement(extension);
+  bool isMeantAsNpy = isNpy(file) || extension == ".npy" || extension == ".npz";
+  if (!isMeantAsNpy && !element && !isIdx(file))
+    return parseTable(file, key.value_or(""), expected);
   if (key)
-    throw FormatError("only an .npz archive has keys such as '" + *key + "'");
-  if (isNpy(file))
+    throw FormatError("only an .npz archive or a table has keys such as " +
+                      quote(*key));
+  if (isMeantAsNpy)
     return parseNpy(std::move(file));
-  if (isIdx(file))
-    return parseIdx(std::move(file));
-  throw FormatError(file.empty() ? "the file is empty"
-                                 : "expected an .npy, .npz or IDX file");
+  return element ? parseVectors(std::move(file), *element)
+                 : parseIdx(std::move(file));
 }
 
 std::optional<Array> formats::readArray(const std::string &path,
-                                        std::string &error) {
+                                        std::string &error,
+                                        const Expectation &expected) {
   std::string file = path;
   std::optional<std::string> key;
   std::error_code ignored;
-  if (size_t colon = path.rfind(':');
-      colon != std::string::npos && !std::filesystem::exists(path, ignored)) {
-    file = path.substr(0, colon);
+  for (size_t colon = 0; !std::filesystem::exists(file, ignored) &&
+                         (colon = file.rfind(':')) != file.npos;) {
+    file.resize(colon);
     key = path.substr(colon + 1);
   }
   return attempt(file + ": ", error,
-                 [&] { return std::optional(parse(readFile(file), key)); });
+                 [&] { return std::optional(parse(file, key, expected)); });
 }
 
-void formats::writeCsv(ArrayView array, const Sink &sink) {
+void formats::writeTable(ArrayView array, char separator, const Sink &sink) {
   if (array.element.code == TRIGON_BOOL)
     array.element.code = TRIGON_UINT;
   size_t rows = array.shape.empty() ? 1 : array.shape[0];
@@ -73,8 +83,8 @@ void formats::writeCsv(ArrayView array, const Sink &sink) {
   for (size_t row = 0; row < rows; ++row) {
     std::string line;
     for (size_t column = 0; column < columns; ++column)
-      line +=
-          (column ? "," : "") + formatElement(array, row * columns + column);
+      line.append(column ? 1 : 0, separator) +=
+          formatElement(array, row * columns + column);
     sink(line + "\n");
   }
 }

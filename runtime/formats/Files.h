@@ -9,10 +9,22 @@
 
 namespace trigon::formats {
 
-/// Reads `.npy`, `.npz` or IDX, gzipped or xz-compressed too; the contents tell
-/// which. "file.npz:key" picks one array of several. On failure `error` names
-/// the file and the cause.
-std::optional<Array> readArray(const std::string &path, std::string &error);
+/// What the other arguments of a call say about a table's columns.
+struct Expectation {
+  /// A model's. If the header has one of them, they are the columns to read.
+  std::vector<std::string> features;
+  /// A model's number of features.
+  size_t width = 0;
+  /// Those of other tables. One with the same names gives the order.
+  std::vector<std::vector<std::string>> headers;
+};
+
+/// Reads `.npy`, `.npz`, IDX, `.fvecs` and its kin, or a table of text, gzipped
+/// or xz-compressed too. "file.npz:key" picks one array of several, and
+/// "file.csv:x,y" some columns. On failure `error` names the file and the
+/// cause.
+std::optional<Array> readArray(const std::string &path, std::string &error,
+                               const Expectation &expected = {});
 /// The keys of an `.npz` file.
 std::optional<std::vector<std::string>> listArrays(const std::string &path,
                                                    std::string &error);
@@ -26,7 +38,7 @@ void writeNpy(ArrayView array, const Sink &sink);
 bool writeNpz(std::span<const std::pair<std::string, ArrayView>> arrays,
               const Sink &sink);
 /// A line for each row of an array of rank 2 or less; bools are 0 and 1.
-void writeCsv(ArrayView array, const Sink &sink);
+void writeTable(ArrayView array, char separator, const Sink &sink);
 
 } // namespace trigon::formats
 

@@ -37,6 +37,8 @@ Array formats::parseIdx(Bytes file) {
   Element element = *getElement(file[2]);
   std::vector<int64_t> shape(static_cast<uint8_t>(file[3]));
   size_t at = 4;
+  if (shape.size() > kMostAxes)
+    throw FormatError("its header describes too many axes");
   if (file.size() < at + 4 * shape.size())
     throw FormatError("the file is cut short in its header");
   for (int64_t &extent : shape)
@@ -44,6 +46,6 @@ Array formats::parseIdx(Bytes file) {
       extent = extent << 8 | static_cast<uint8_t>(file[at++]);
   Array array = takeElements(std::move(file), at, element, std::move(shape),
                              std::endian::big);
-  array.isImages = true;
+  array.origin = Origin::Images;
   return array;
 }

@@ -38,7 +38,10 @@ auto attempt(const std::string &prefix, std::string &error, Read read)
 /// For the errors of the runtime's constructors.
 using Context = std::unique_ptr<TrigonContext, void (*)(TrigonContext *)>;
 inline Context createContext() {
-  return {trigon_context_create(1), trigon_context_destroy};
+  Context context(trigon_context_create(1), trigon_context_destroy);
+  if (!context)
+    throw std::bad_alloc();
+  return context;
 }
 
 using Bytes = std::vector<char>;
@@ -59,6 +62,14 @@ bool parseWhole(std::string_view text, T &value) {
   return end == text.end() && code == std::errc();
 }
 
+std::string toLower(std::string_view text);
+/// The start of a file's text in quotes, fit for a message.
+std::string quote(std::string_view text);
+/// The file without a byte-order mark. Fails if `wanted` cannot be in it.
+std::string_view getText(const Bytes &file, const std::string &wanted);
+
+/// In lower case, and before any ".gz" or ".xz".
+std::string getExtension(const std::string &path);
 /// A file's contents, decompressed.
 Bytes readFile(const std::string &path);
 /// The array `key` of an `.npz` archive, or its only one, as an `.npy` file.
@@ -72,6 +83,10 @@ bool isNpy(const Bytes &file);
 Array parseNpy(Bytes file);
 bool isIdx(const Bytes &file);
 Array parseIdx(Bytes file);
+std::optional<Element> findVectorElement(std::string_view extension);
+Array parseVectors(Bytes file, Element element);
+Array parseTable(const Bytes &file, std::string_view key,
+                 const Expectation &expected);
 
 } // namespace trigon::formats
 

@@ -68,6 +68,39 @@ std::string formats::formatPreview(ArrayView array) {
   return formatList(array, 0, 0);
 }
 
+static bool keepsDigitsInF32(double value) {
+  auto narrow = static_cast<float>(value);
+  if (narrow == value || std::isnan(value))
+    return true;
+  constexpr auto kForm = std::chars_format::scientific;
+  char wide[32], own[32];
+  std::string_view text(wide,
+                        std::to_chars(wide, std::end(wide), value, kForm).ptr);
+  size_t point = text.find('.');
+  int digits =
+      point == text.npos ? 0 : static_cast<int>(text.find('e') - point - 1);
+  return text ==
+         std::string_view(
+             own, std::to_chars(own, std::end(own), narrow, kForm, digits).ptr);
+}
+
+Element formats::findNarrowestType(ArrayView array) {
+  Element narrowest{TRIGON_FLOAT, 32};
+  for (size_t at = 0, count = array.getCount(); at < count; ++at) {
+    long double value = array[at];
+    auto wide = static_cast<double>(value);
+    if (array.element.code == TRIGON_FLOAT) {
+      if (!keepsDigitsInF32(wide))
+        return array.element;
+    } else if (wide != value) {
+      return array.element;
+    } else if (static_cast<float>(value) != value) {
+      narrowest.bits = 64;
+    }
+  }
+  return narrowest;
+}
+
 //===----------------------------------------------------------------------===//
 // Literals
 //===----------------------------------------------------------------------===//

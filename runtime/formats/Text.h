@@ -16,6 +16,10 @@ std::string formatType(ArrayView array);
 /// Nested lists, a row on each line. A large array shows only its edges.
 std::string formatPreview(ArrayView array);
 
+/// The narrowest of f32, f64 and i64 that keeps every digit of numbers that
+/// were read as text. f32 keeps those of 0.1, but not of 0.1000000001.
+Element findNarrowestType(ArrayView array);
+
 /// Whether `text` is a number, `true` or `false`, or starts a list.
 bool looksLikeLiteral(std::string_view text);
 

@@ -96,7 +96,7 @@ def test_reads_fortran_order_of_rank_three(trigon):
 
 BAD_FILES = {
     "empty": (b"", "is empty"),
-    "text": (b"1,2,3\n", "expected an .npy, .npz or IDX file"),
+    "text": (b"Dear reader,\n", "expected a table of numbers, or an .npy"),
     "cut header": (npy(MATRIX)[:40], "cut short"),
     "cut data": (npy(MATRIX)[:-1], "cut short"),
     "two arrays": (npy(MATRIX) * 2, "too long"),

@@ -31,33 +31,33 @@ def load(tmp_path):
     return read
 
 
-@pytest.mark.parametrize(
-    ("name", "text", "edges"),
-    [
-        ("g.txt", "# From\tTo\n1\t2\t5\n\n% more\n  2 3 7.0  # last", PATH),
-        ("g.csv", '\ufeffsource,target,weight\r\n"1","2",5\r\n2, 3, +7,,\r\n,,\r\n', PATH),
-        ("g.csv", "From node;To node;Length\r1;2;5\r2;3;7", PATH),
-        ("g.csv", "Weight,Target,Type,Source\n5,2,x,1\n7,3,y,2", PATH),
-        ("g.csv", ",a,b,c\n0,1,2,5\n1,2,3,7", PATH),
-        ("g.csv", "id,src,dst,cost\n0,1,2,5\n1,2,3,7", PATH),
-        ("g.csv", "c,d,w\n1,2,5\n2,3,7", PATH),
-        ("g.txt", "1.0e+00 2.0e+00 5.0e+00\n2.0e+00 3.0e+00 7.0e+00\n", PATH),
-        ("g.txt", "1 2 5 1700000000\n2 3 7 1700000001\n", PATH),
-        ("g.txt", f"{BANNER} real general\n% c\n\n3 3 2\n1 2 5\n2 3 0.7e1\n", PATH),
-        ("g.mtx", f"{BANNER} Integer SYMMETRIC\n3 3 2\n2 1 5\n3 2 7\n", BOTH_WAYS),
-        ("g.mtx", f"{BANNER} pattern general\n3 3 1\n1 2\n", [(0, 1, 1)]),
-        ("g.mtx", f"{BANNER[1:]} pattern symmetric\n3 3 2\n2 1\n3 2\n", UNWEIGHTED),
-        ("g.mtx", f"{BANNER} real skew-symmetric\n3 3 1\n2 1 5\n", [(0, 1, -5), (1, 0, 5)]),
-        ("g.gr", "c roads\np sp 3 2\nc\na 1 2 5\na 2 3 7\n", PATH),
-        ("g.col", "p edge 3 2\ne 1 2\ne 2 3\n", UNWEIGHTED),
-        ("g.gr", "p tw 3 2\n1 2\nc note\n2 3\n", UNWEIGHTED),
-        ("g.graph", "% mesh\n3 2\n2\n 1 3 \n2\n\n", UNWEIGHTED),
-        ("g.METIS", "3 2 011 2\n9 9 2 5\n% two\n9 9 1 5 3 7\n9 9 2 7\n", BOTH_WAYS),
-        ("g.graph", "3 1\n\n3\n2", [(1, 2, 1), (2, 1, 1)]),
-        ("g.graph", "3 2 100\n4 2\n4 1 3\n4 2\n", UNWEIGHTED),
-        ("g.graph", "3 2 100\n2\n3\n\n", [(0, 1, 1), (1, 2, 1)]),
-    ],
-)
+GOOD_FILES = [
+    ("g.txt", "# From\tTo\n1\t2\t5\n\n% more\n  2 3 7.0  # last", PATH),
+    ("g.csv", '\ufeffsource,target,weight\r\n"1","2",5\r\n2, 3, +7,,\r\n,,\r\n', PATH),
+    ("g.csv", "From node;To node;Length\r1;2;5\r2;3;7", PATH),
+    ("g.csv", "Weight,Target,Type,Source\n5,2,x,1\n7,3,y,2", PATH),
+    ("g.csv", ",a,b,c\n0,1,2,5\n1,2,3,7", PATH),
+    ("g.csv", "id,src,dst,cost\n0,1,2,5\n1,2,3,7", PATH),
+    ("g.csv", "c,d,w\n1,2,5\n2,3,7", PATH),
+    ("g.txt", "1.0e+00 2.0e+00 5.0e+00\n2.0e+00 3.0e+00 7.0e+00\n", PATH),
+    ("g.txt", "1 2 5 1700000000\n2 3 7 1700000001\n", PATH),
+    ("g.txt", f"{BANNER} real general\n% c\n\n3 3 2\n1 2 5\n2 3 0.7e1\n", PATH),
+    ("g.mtx", f"{BANNER} Integer SYMMETRIC\n3 3 2\n2 1 5\n3 2 7\n", BOTH_WAYS),
+    ("g.mtx", f"{BANNER} pattern general\n3 3 1\n1 2\n", [(0, 1, 1)]),
+    ("g.mtx", f"{BANNER[1:]} pattern symmetric\n3 3 2\n2 1\n3 2\n", UNWEIGHTED),
+    ("g.mtx", f"{BANNER} real skew-symmetric\n3 3 1\n2 1 5\n", [(0, 1, -5), (1, 0, 5)]),
+    ("g.gr", "c roads\np sp 3 2\nc\na 1 2 5\na 2 3 7\n", PATH),
+    ("g.col", "p edge 3 2\ne 1 2\ne 2 3\n", UNWEIGHTED),
+    ("g.gr", "p tw 3 2\n1 2\nc note\n2 3\n", UNWEIGHTED),
+    ("g.graph", "% mesh\n3 2\n2\n 1 3 \n2\n\n", UNWEIGHTED),
+    ("g.METIS", "3 2 011 2\n9 9 2 5\n% two\n9 9 1 5 3 7\n9 9 2 7\n", BOTH_WAYS),
+    ("g.graph", "3 1\n\n3\n2", [(1, 2, 1), (2, 1, 1)]),
+    ("g.graph", "3 2 100\n4 2\n4 1 3\n4 2\n", UNWEIGHTED),
+    ("g.graph", "3 2 100\n2\n3\n\n", [(0, 1, 1), (1, 2, 1)]),
+]
+
+
+@pytest.mark.parametrize(("name", "text", "edges"), GOOD_FILES)
 def test_formats(load, name, text, edges):
     data = text.encode()
     for suffix, stored in {

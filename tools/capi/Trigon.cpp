@@ -47,7 +47,7 @@ static TrigonProgram *create(Source source, const char *target,
   Expected<TargetKind> kind = parseTargetName(target ? target : "cpu");
   if (!kind)
     return fail(kind.takeError());
-  auto jit = Jit::create(std::move(source), {*kind, cpu ? cpu : ""});
+  auto jit = Jit::create(std::move(source), {*kind, pickCpu(cpu ? cpu : "")});
   if (!jit)
     return fail(jit.takeError());
   if (Error error = (*jit)->check())

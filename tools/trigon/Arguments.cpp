@@ -5,6 +5,7 @@
 #include "trigon/runtime/formats/Text.h"
 
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
 using namespace trigon;
@@ -15,22 +16,25 @@ using frontend::FunctionInfo;
 using frontend::ParameterInfo;
 
 std::optional<Array> command::readValue(StringRef text, size_t rank,
-                                        std::string &problem) {
-  std::optional<Array> array = formats::looksLikeLiteral(text)
-                                   ? formats::parseLiteral(text, problem)
-                                   : formats::readArray(text.str(), problem);
-  while (array && array->isImages && rank && array->shape.size() > rank) {
-    array->shape.end()[-2] *= array->shape.back();
-    array->shape.pop_back();
-  }
+                                        std::string &problem,
+                                        const formats::Expectation &expected) {
+  std::optional<Array> array =
+      formats::looksLikeLiteral(text)
+          ? formats::parseLiteral(text, problem)
+          : formats::readArray(text.str(), problem, expected);
+  if (array)
+    array->fitRank(rank);
   return array;
 }
 
-Error Argument::read() {
+Error Argument::read(formats::Expectation &expected) {
   std::string problem;
   if (parameter->element == "forest") {
-    if (auto model = formats::readModel(text, problem))
+    if (auto model = formats::readModel(text, problem)) {
       forest = formats::createForest(*model, text + ": ", problem);
+      expected.features = std::move(model->names);
+      expected.width = model->features;
+    }
     return forest ? Error::success() : fail(problem);
   }
   if (parameter->element == "graph") {
@@ -40,17 +44,21 @@ Error Argument::read() {
     return graph ? Error::success() : fail(problem);
   }
   std::optional<Array> value =
-      readValue(text, parameter->rank.value_or(0), problem);
+      readValue(text, parameter->rank.value_or(0), problem, expected);
   if (!value && !isLiteral && !parameter->rank &&
-      !StringRef(text).contains(".np"))
+      !StringRef(text).contains(".np") && !sys::fs::exists(text))
     return fail("expected a number, true or false, but found '" + text + "'");
   if (!value)
     return fail(problem);
   array = std::move(*value);
+  if (!array.names.empty())
+    expected.headers.push_back(array.names);
   return Error::success();
 }
 
 StringRef Argument::getOwnType() const {
+  if (isTable())
+    return formats::findNarrowestType(array.getView()).getName();
   StringRef name = array.element.getName();
   return StringSwitch<StringRef>(name)
       .Case("f64", isLiteral ? "f32" : "f64")
@@ -68,15 +76,18 @@ Error Argument::convert(StringRef type, bool isVariable) {
   if (array.element == *element)
     return Error::success();
   std::string problem;
-  std::optional<Array> converted = formats::convert(
-      array.getView(), *element,
-      isLiteral ? formats::Rounding::Nearest : formats::Rounding::Forbidden,
-      problem);
+  std::optional<Array> converted =
+      formats::convert(array.getView(), *element,
+                       isLiteral || isTable() ? formats::Rounding::Nearest
+                                              : formats::Rounding::Forbidden,
+                       problem);
   if (converted) {
     array = std::move(*converted);
     return Error::success();
   }
-  if (!isLiteral)
+  if (isTable())
+    problem = text + ": " + problem;
+  else if (!isLiteral)
     problem = formatv("{0} holds {1}, and {2}", text, array.element.getName(),
                       problem);
   if (isVariable)
@@ -108,22 +119,25 @@ Error command::checkNames(const Given &given, const FunctionInfo &function) {
   return Error::success();
 }
 
-/// Binds each variable that --type has not: to the type of its first file, or
-/// else to the one that holds all of its literals.
-static void bindTypes(ArrayRef<Argument> arguments,
-                      const FunctionInfo &function, TypeBindings &types) {
-  for (const std::string &variable : function.typeVariables) {
-    StringRef shared;
-    for (const Argument &argument : arguments) {
-      if (argument.parameter->element != variable)
-        continue;
-      StringRef own = argument.getOwnType();
-      if (!argument.isLiteral)
-        types.try_emplace(variable, own);
-      shared = shared.empty() || shared == own ? own : "f32";
-    }
-    types.try_emplace(variable, shared);
+/// That of its first binary file; or else the one that holds all its tables; or
+/// else all its literals.
+static StringRef inferType(StringRef variable, ArrayRef<Argument> arguments) {
+  // A forest may split between any two doubles.
+  bool hasForest = any_of(arguments, [](auto &each) { return !!each.forest; });
+  StringRef ofTables, ofLiterals;
+  for (const Argument &argument : arguments) {
+    if (argument.parameter->element != variable)
+      continue;
+    StringRef own = argument.getOwnType();
+    if (argument.isLiteral)
+      ofLiterals = ofLiterals.empty() || ofLiterals == own ? own : "f32";
+    else if (argument.isTable())
+      ofTables =
+          !hasForest && (ofTables.empty() || ofTables == own) ? own : "f64";
+    else
+      return own;
   }
+  return ofTables.empty() ? ofLiterals : ofTables;
 }
 
 Expected<std::vector<Argument>>
@@ -136,10 +150,17 @@ command::readArguments(const Given &given, const FunctionInfo &function,
         found == given.end() ? *parameter.defaultValue : found->second;
     arguments.push_back(
         {&parameter, text.str(), formats::looksLikeLiteral(text)});
-    if (Error error = arguments.back().read())
-      return error;
   }
-  bindTypes(arguments, function, types);
+  // A model names the columns of the tables, so it comes first.
+  formats::Expectation expected;
+  for (bool isForest : {true, false})
+    for (Argument &argument : arguments)
+      if ((argument.parameter->element == "forest") == isForest)
+        if (Error error = argument.read(expected))
+          return error;
+  for (const std::string &variable : function.typeVariables)
+    if (!types.contains(variable))
+      types[variable] = inferType(variable, arguments);
   for (Argument &argument : arguments) {
     const std::string &declared = argument.parameter->element;
     bool isVariable = types.contains(declared);

@@ -22,7 +22,9 @@ struct Argument {
     return makeError("argument '{0}' ({1}): {2}", parameter->name,
                      parameter->annotation, problem.str());
   }
-  llvm::Error read();
+  /// Adds to `expected` what it says of later tables.
+  llvm::Error read(formats::Expectation &expected);
+  bool isTable() const { return array.origin == formats::Origin::Table; }
   TrigonValue getValue() {
     if (forest)
       return trigon_forest_value(forest.get());

@@ -5,6 +5,7 @@ trigon_part(TrigonCommand OBJECT
   Command.cpp
   Help.cpp
   Options.cpp
+  Progress.cpp
   Run.cpp
   Sweep.cpp
   Tune.cpp

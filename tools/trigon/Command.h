@@ -5,7 +5,7 @@
 
 #include "trigon/codegen/driver/AheadOfTime.h"
 #include "trigon/codegen/driver/Errors.h"
-#include "trigon/runtime/formats/Array.h"
+#include "trigon/runtime/formats/Files.h"
 
 namespace trigon::command {
 
@@ -66,10 +66,17 @@ llvm::Error
 checkTypeVariables(const TypeBindings &types,
                    llvm::ArrayRef<frontend::FunctionInfo> functions);
 
-/// A literal or a file, whose images are flattened to `rank`. On failure,
+/// A literal or a file, which is fitted to `rank` if it can be. On failure,
 /// `problem` says why.
-std::optional<formats::Array> readValue(llvm::StringRef text, size_t rank,
-                                        std::string &problem);
+std::optional<formats::Array>
+readValue(llvm::StringRef text, size_t rank, std::string &problem,
+          const formats::Expectation &expected = {});
+/// `trigon_call`, which shows how far it is if the standard error is a
+/// terminal.
+TrigonStatus callWithProgress(TrigonContext *context,
+                              const TrigonFunction *function,
+                              const TrigonValue *arguments,
+                              TrigonValue *results);
 /// Refuses, before a run that may be long, an output that has no folder.
 llvm::Error checkFolder(llvm::StringRef path);
 

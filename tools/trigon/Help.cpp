@@ -21,7 +21,8 @@ static constexpr StringLiteral kUsage = R"(Usage:
 
 PROGRAM is a .tg or .mlir file, or the name of a standard program.
 VALUE is a number, true, false, a list such as [[1,2],[3,4]], or a file:
-.npy, .npz (file.npz:key) or IDX, gzipped or xz-compressed too.
+.npy, .npz (file.npz:key), CSV or TSV (file.csv:column,column), .fvecs and its
+kin, or IDX, gzipped or xz-compressed too.
 A graph is an edge list, or a Matrix Market, DIMACS, PACE or METIS file;
 FILE:undirected adds the reverse of each edge. A forest is a model that XGBoost or
 LightGBM has saved.
@@ -32,7 +33,7 @@ for the one parameter that has no VALUE.
 such as 2,4,10:100:10. With labels, it cross-validates the k-means classifier.
 
 Options:
-  -o OUT                  run: an .npz, .npy or .csv file; without it, a preview
+  -o OUT                  run: an .npz, .npy, .csv or .tsv file; else a preview
   --emit KIND             build: shared (a library and its C header; the
                           default), ptx, cubin, llvm or mlir
   --bind NAME             build: do the work on this parameter in a function of

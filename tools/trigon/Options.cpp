@@ -117,9 +117,7 @@ static Error readTarget(const Words &words, Options &options) {
   if (!Regex("^sm_[0-9]{2,3}[af]?$").match(target.gpu))
     return makeError("unknown GPU '{0}'; expected a name such as sm_90",
                      target.gpu);
-  target.cpu = words.getLast("cpu");
-  if (target.cpu == "native")
-    target.cpu.clear();
+  target.cpu = pickCpu(std::string(words.getLast("cpu")));
   return Machine::create(target.cpu).takeError();
 }
 

@@ -28,19 +28,19 @@ static std::string getFormat(StringRef path) {
 /// Refuses, before a run that may be long, an output that cannot be written.
 static Error checkOutput(StringRef path, const json::Array &results) {
   std::string format = getFormat(path);
-  if (!is_contained({".npz", ".npy", ".csv"}, format))
-    return makeUsageError("-o takes an .npz, .npy or .csv file, not '{0}'",
-                          path);
+  if (!is_contained({".npz", ".npy", ".csv", ".tsv"}, format))
+    return makeUsageError(
+        "-o takes an .npz, .npy, .csv or .tsv file, not '{0}'", path);
   if (format != ".npz" && results.size() != 1)
     return makeUsageError("a {0} file takes one result, but there are {1}; "
                           "write to an .npz file",
                           format, results.size());
-  if (format == ".csv")
+  if (format.ends_with("sv"))
     if (const json::Array *shape = results[0].getAsObject()->getArray("shape");
         shape && shape->size() > 2)
-      return makeUsageError("a .csv file takes rank 2 or less, but the result "
-                            "has rank {0}; write to an .npy file",
-                            shape->size());
+      return makeUsageError("a {0} file takes rank 2 or less, but the result "
+                            "has rank {1}; write to an .npy file",
+                            format, shape->size());
   return checkFolder(path);
 }
 
@@ -68,8 +68,9 @@ static Error writeResults(StringRef path, ArrayRef<TrigonValue> values) {
     std::string format = getFormat(path);
     if (format == ".npy")
       formats::writeNpy(results[0].second, sink);
-    else if (format == ".csv")
-      formats::writeCsv(results[0].second, sink);
+    else if (format.ends_with("sv"))
+      formats::writeTable(results[0].second, format == ".csv" ? ',' : '\t',
+                          sink);
     else if (!formats::writeNpz(results, sink))
       return makeError("cannot make the archive {0}", path);
     return Error::success();
@@ -90,6 +91,8 @@ static Error call(const Options &options, JitFunction &function,
       return error;
 
   TrigonContext *context = trigon_context_create(options.threads);
+  if (!context)
+    return makeError("out of memory");
   scope_exit destroyContext([&] { trigon_context_destroy(context); });
   for (const auto &forced : options.forced)
     trigon_context_force(context, forced.getKeyData(), forced.second.c_str());
@@ -99,14 +102,11 @@ static Error call(const Options &options, JitFunction &function,
 
   double planning = function.getCompileSeconds();
   auto start = std::chrono::steady_clock::now();
-  if (trigon_call(context, function.get(), inputs.data(), results.data()))
+  if (callWithProgress(context, function.get(), inputs.data(), results.data()))
     return makeError("{0}", trigon_context_error(context));
   std::chrono::duration<double> elapsed =
       std::chrono::steady_clock::now() - start;
-  scope_exit releaseResults([&] {
-    for (const TrigonValue &result : results)
-      result.release(result.owner);
-  });
+  scope_exit releaseResults([&] { release(results); });
 
   if (Error error = writeResults(options.output, results))
     return error;

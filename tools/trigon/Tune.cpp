@@ -203,10 +203,7 @@ Error command::runTune(const Options &options) {
       return judge.takeError();
     request.accuracy = [&, judge = *judge](size_t input,
                                            ArrayRef<TrigonValue> results) {
-      scope_exit release([&] {
-        for (const TrigonValue &result : results)
-          result.release(result.owner);
-      });
+      scope_exit releaseResults([&] { release(results); });
       return measureAccuracy(jit, context, judge, function,
                              request.inputs[input], results);
     };

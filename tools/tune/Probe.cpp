@@ -21,11 +21,6 @@ constexpr int64_t kMostRuns = 20, kExtractions = 3;
 /// Stands for a feature that is infinite or not a number.
 constexpr double kHugeFeature = 1e300;
 
-static void release(ArrayRef<TrigonValue> results) {
-  for (const TrigonValue &result : results)
-    result.release(result.owner);
-}
-
 /// Cancels the context's call after `seconds`, unless it is dropped first.
 static std::jthread startWatchdog(TrigonContext *context, double seconds) {
   if (std::isinf(seconds))

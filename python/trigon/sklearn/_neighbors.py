@@ -12,6 +12,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ._common import pick_threads, refuse_sparse
 from ._index import Index, spell_metric
 
+_MOST_TALLIED = 128
+
 
 class _Searcher:
     """Stands before scikit-learn's class, which serves the metrics that the language lacks."""
@@ -117,6 +119,17 @@ class NearestNeighbors(_Searcher, neighbors.NearestNeighbors):
 
 class KNeighborsClassifier(_Searcher, neighbors.KNeighborsClassifier):
     """scikit-learn's KNeighborsClassifier. `algorithm` and `leaf_size` have no effect."""
+
+    def predict(self, X: Any) -> Any:
+        """The commonest class among each row's neighbours; of equals, the first."""
+        is_plain = self._get_index() and self.weights == "uniform" and not self.outputs_2d_
+        if not is_plain or (classes := len(self.classes_)) > _MOST_TALLIED:
+            return super().predict(X)
+        # SciPy's mode, which scikit-learn calls, can take as long as the search.
+        votes = self._y[self.kneighbors(X, return_distance=False)]
+        cells = votes + classes * np.arange(len(votes))[:, None]
+        tallies = np.bincount(cells.ravel(), minlength=classes * len(votes))
+        return self.classes_[tallies.reshape(-1, classes).argmax(axis=1)]
 
 
 class KNeighborsRegressor(_Searcher, neighbors.KNeighborsRegressor):

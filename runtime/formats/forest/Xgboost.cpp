@@ -1,43 +1,12 @@
 //===- Xgboost.cpp - XGBoost's JSON and UBJSON ----------------------------===//
 
+#include "trigon/runtime/formats/forest/Document.h"
 #include "trigon/runtime/formats/forest/Model.h"
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 using namespace trigon;
 using namespace trigon::formats;
-
-/// Decimals are read straight to `float`, as XGBoost reads them.
-using Json = nlohmann::basic_json<std::map, std::vector, std::string, bool,
-                                  int64_t, uint64_t, float>;
-
-/// XGBoost writes NaN and Infinity bare, which JSON does not allow.
-static std::string quoteSpecialNumbers(std::string_view text) {
-  std::string quoted;
-  size_t done = 0;
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '"') {
-      while (++at < text.size() && text[at] != '"')
-        at += text[at] == '\\';
-    } else if (text[at] == 'N' || text[at] == 'I') {
-      size_t first = at - (text[at - 1] == '-');
-      at = std::min(text.find_first_of(",]} \t\r\n", at), text.size());
-      quoted.append(text, done, first - done).append(1, '"');
-      quoted.append(text, first, at - first).append(1, '"');
-      done = at;
-    }
-  }
-  return quoted.append(text, done);
-}
-
-static Json parseDocument(std::string_view file) {
-  // UBJSON gives the type of a key's length where JSON has a space or a quote.
-  if (file.size() > 1 &&
-      std::string_view("iUIlL#$").find(file[1]) != std::string_view::npos)
-    return Json::from_ubjson(file);
-  return Json::parse(quoteSpecialNumbers(file));
-}
 
 /// Parameters are numbers in strings.
 template <typename T>

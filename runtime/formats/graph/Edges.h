@@ -34,8 +34,6 @@ Edges parseMatrixMarket(Lines &lines);
 Edges parseDimacs(Lines &lines);
 Edges parseMetis(Lines &lines);
 
-std::string toLower(std::string_view text);
-
 } // namespace trigon::formats
 
 #endif // TRIGON_RUNTIME_FORMATS_GRAPH_EDGES_H

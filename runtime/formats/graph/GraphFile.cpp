@@ -4,18 +4,10 @@
 #include "trigon/runtime/formats/graph/Edges.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <numeric>
 
 using namespace trigon;
 using namespace trigon::formats;
-
-std::string formats::toLower(std::string_view text) {
-  std::string lower(text);
-  for (char &c : lower)
-    c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
 
 int64_t Edges::getVertex(const Lines &lines, size_t field) const {
   uint64_t vertex = lines.getUnsigned(field, "a vertex") - 1;
@@ -45,6 +37,12 @@ uint64_t Edges::readCounts(const Lines &lines, size_t verticesField,
       lines.getUnsigned(verticesField, "the number of vertices");
   if (declared > INT32_MAX)
     lines.failOnField(verticesField, "at most 2147483647 vertices");
+  // A vertex without edges takes memory, but no room in the file.
+  constexpr uint64_t kSpareVertices = 1 << 26, kVerticesPerByte = 16;
+  if (uint64_t most = kSpareVertices + kVerticesPerByte * lines.getBytesLeft();
+      declared > most)
+    lines.failOnField(verticesField, "at most " + std::to_string(most) +
+                                         " vertices in a file of this size");
   vertices = static_cast<int64_t>(declared);
   uint64_t count = lines.getUnsigned(edgesField, "the number of edges");
   for (std::vector<int64_t> *ends : {&sources, &targets})
@@ -64,12 +62,6 @@ TrigonEdges Edges::getView() const {
     view.weightType = TRIGON_I64_WEIGHTS;
   }
   return view;
-}
-
-static std::string getExtension(const std::string &path) {
-  std::filesystem::path name = toLower(path);
-  bool isCompressed = name.extension() == ".gz" || name.extension() == ".xz";
-  return (isCompressed ? name.stem() : name).extension();
 }
 
 /// The contents tell the format, but for METIS, which looks like an edge list.

@@ -10,13 +10,7 @@ using namespace trigon::formats;
 static bool isBlank(char c) { return c == ' ' || c == '\t'; }
 static bool isLineEnd(char c) { return c == '\n' || c == '\r'; }
 
-Lines::Lines(const Bytes &file) : rest(file.data(), file.size()) {
-  if (rest.starts_with("\xEF\xBB\xBF"))
-    rest.remove_prefix(3);
-  if (rest.substr(0, 64).find('\0') != std::string_view::npos)
-    throw FormatError("expected a graph as UTF-8 text, but the file is binary "
-                      "or UTF-16");
-}
+Lines::Lines(const Bytes &file) : rest(getText(file, "a graph")) {}
 
 static std::string_view trim(std::string_view field) {
   size_t first = field.find_first_not_of(" \t\"");
@@ -79,13 +73,6 @@ void Lines::detectSeparator() {
 
 void Lines::fail(const std::string &problem) const {
   throw FormatError("line " + std::to_string(number) + ": " + problem);
-}
-
-static std::string quote(std::string_view text) {
-  constexpr size_t kMostShown = 40;
-  std::string shown(text.substr(0, kMostShown));
-  std::ranges::replace_if(shown, [](unsigned char c) { return c < ' '; }, ' ');
-  return "'" + shown + (text.size() > kMostShown ? "...'" : "'");
 }
 
 void Lines::failOnField(size_t field, std::string_view wanted) const {

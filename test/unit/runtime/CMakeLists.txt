@@ -10,6 +10,17 @@ trigon_unit_test(TrigonRuntimeTests
   ParallelTest.cpp
   LINK TrigonRuntime TrigonMockCuda)
 
+set(everything ${CMAKE_CURRENT_BINARY_DIR}/libeverything.so)
+trigon_unit_test(TrigonAllocationTests AllocationTest.cpp
+  LINK TrigonRuntime ${CMAKE_DL_LIBS})
+target_compile_definitions(TrigonAllocationTests PRIVATE
+  TRIGON_EVERYTHING="${everything}")
+add_test(NAME BuildEverything COMMAND trigon build
+  ${CMAKE_CURRENT_SOURCE_DIR}/Inputs/everything.tg -o ${everything})
+set_tests_properties(BuildEverything PROPERTIES FIXTURES_SETUP Everything)
+set_tests_properties(TrigonAllocationTests PROPERTIES
+  FIXTURES_REQUIRED Everything)
+
 find_path(TRIGON_CUDA_INCLUDE_DIR cuda.h
   PATHS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
 if(TRIGON_CUDA_INCLUDE_DIR)

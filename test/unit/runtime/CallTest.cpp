@@ -193,7 +193,7 @@ TEST_F(Variants, AreForcedWhereASiteHasThem) {
   EXPECT_THAT(report(), HasSubstr(R"("choices":{"search":"dense"})"));
   EXPECT_THAT(
       report(),
-      HasSubstr(R"({"forced":false,"runs":2,"site":1,"variant":"plain"})"));
+      HasSubstr(R"({"site":1,"variant":"plain","forced":false,"runs":2})"));
 }
 
 TEST_F(Variants, ThatNoSiteHasAreRefusedBeforeAnythingRuns) {

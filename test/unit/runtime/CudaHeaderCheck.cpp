@@ -27,3 +27,4 @@ static_assert(unsupportedPtx == CUDA_ERROR_UNSUPPORTED_PTX_VERSION);
 static_assert(multiprocessorCount == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
 static_assert(jitErrorLog == CU_JIT_ERROR_LOG_BUFFER);
 static_assert(jitErrorLogBytes == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
+static_assert(noBinaryForGpu == CUDA_ERROR_NO_BINARY_FOR_GPU);

@@ -32,6 +32,8 @@ struct Cuda : testing::Test, Harness {
           EXPECT_EQ(trigon_rt_workers(context), 108);
           TrigonKernel kernel{"increment", ptx.c_str()};
           give(frame + 2, allocate(context, frame[1]), frame[1]);
+          if (!frame[2])
+            return 1;
           std::array<void *, 2> arguments{frame + 2, frame};
           return trigon_rt_launch(context, &kernel, 1, frame[1],
                                   arguments.data());
@@ -58,7 +60,8 @@ TEST_F(CudaDeathTest, AnOldDriverOrNoGpuIsAClearError) {
     std::_Exit(status);
   };
   EXPECT_EXIT(child(), testing::ExitedWithCode(TRIGON_DEVICE_ERROR),
-              "too old: it supports CUDA 11.8.*cannot start CUDA: mock error");
+              "too old: it supports CUDA 11.8.*install release 525.*"
+              "cannot start CUDA: mock error.*check nvidia-smi");
 }
 
 TEST_F(Cuda, HostArraysGoThereAndBackOnTheCallersStream) {
@@ -110,6 +113,31 @@ TEST_F(Cuda, BoundArraysStayOnTheDevice) {
   trigon_unprepare(&rest);
 }
 
+TEST_F(Cuda, AnyDriverCallMayFail) {
+  std::set<std::string_view> failed;
+  for (int32_t device : {TRIGON_DEVICE_CPU, TRIGON_DEVICE_CUDA}) {
+    for (int calls = 0;; ++calls) {
+      context.reset(trigon_context_create(1));
+      mockCuda.failed = "";
+      mockCuda.callsUntilFailure = calls;
+      TrigonStatus status = increment({&data[2], {2}, {-2}, device});
+      mockCuda.callsUntilFailure = -1;
+      if (mockCuda.failed.empty())
+        break;
+      SCOPED_TRACE(mockCuda.failed);
+      failed.insert(mockCuda.failed);
+      EXPECT_EQ(status, TRIGON_DEVICE_ERROR);
+      EXPECT_THAT(error(), HasSubstr("mock error (CUDA error 999)"));
+      EXPECT_EQ(mockCuda.contextDepth, 0);
+      ASSERT_EQ(increment({data.data(), {3}}), TRIGON_OK) << error();
+      EXPECT_THAT(result(), ElementsAre(1, 2, 3));
+      releaseResults();
+    }
+    releaseResults();
+  }
+  EXPECT_GE(failed.size(), 11U);
+}
+
 TEST_F(Cuda, ModulesAreKnownByTheirText) {
   increment({data.data(), {3}});
   increment({data.data(), {3}});
@@ -122,6 +150,7 @@ TEST_F(Cuda, ModulesAreKnownByTheirText) {
 TEST_F(Cuda, ReportsAFullDeviceAndAKernelsFault) {
   data.resize(1 << 20);
   EXPECT_EQ(increment({data.data(), {1 << 20}}), TRIGON_OUT_OF_MEMORY);
+  EXPECT_THAT(error(), HasSubstr("on the GPU; pass the input in parts"));
   EXPECT_EQ(call(
                 [](TrigonContext *context, int64_t *frame) {
                   const char *message = "index {}";
