@@ -51,15 +51,19 @@ def main() -> None:
             forests,
             graph_files,
             graphs,
+            headline,
             iteration,
             low_dimensions,
             pruning,
             raising,
+            scaling,
             sweep,
             waiting,
         )
 
         with threadpool_limits(settings.threads):
+            cpu.print_machine(settings)
+            headline.run(settings)
             cpu.run(settings)
             cpu_wide.run(settings)
             low_dimensions.run(settings)
@@ -76,6 +80,7 @@ def main() -> None:
             choice.run(settings)
             waiting.run(settings)
             ecosystem.run(settings)
+            scaling.run(settings)
     elif settings.target == "cuda":
         gpu.run(settings)
         gpu_landmarks.run(settings)

@@ -134,6 +134,5 @@ def run_weighted(settings: Settings) -> None:
 
 
 def run(settings: Settings) -> None:
-    print_machine(settings)
     run_knn(settings)
     run_weighted(settings)

@@ -8,11 +8,15 @@ from typing import Any
 import numpy as np
 
 from . import _native
+from ._forest import Forest
+from ._graph import Graph
 from ._values import BY_DTYPE, Argument
 
 # The words of a TrigonValue: data, device, rank and type, shape; the others stay zero.
 _WORDS = ctypes.sizeof(_native.Value) // 8
 _DATA, _SHAPE = 0, 3
+_PLAIN_ELEMENTS = {int: ["i64"], float: ["f32", "f64"], Forest: ["forest"], Graph: ["graph"]}
+_FLOATS = {"f32": struct.Struct("=f4x"), "f64": struct.Struct("d")}
 
 
 def classify(values: Sequence[Any]) -> tuple[Any, ...]:
@@ -21,11 +25,12 @@ def classify(values: Sequence[Any]) -> tuple[Any, ...]:
 
 
 class Shortcut:
-    """For NumPy arrays and integers. One buffer holds the values, and then shapes and scalars."""
+    """For NumPy arrays, graphs, forests and numbers. One buffer holds all that they need."""
 
     def __init__(self, arguments: Sequence[Argument]) -> None:
         values = (_native.Value * len(arguments))(*[(each.tensor,) for each in arguments])
         self._words = memoryview(values).cast("B").cast("q").tolist()
+        self._floats = [_FLOATS.get(each.element) for each in arguments]
         count = len(self._words) + sum(each.tensor.rank or 1 for each in arguments)
         self._format = struct.Struct(f"{count}q")
         self._buffer = _native.Value * (count // _WORDS + 1)
@@ -36,25 +41,29 @@ class Shortcut:
             if type(value) is np.ndarray:
                 is_vector = argument.tensor.rank > 0 and not argument.tensor.strides
                 return is_vector and BY_DTYPE.get(value.dtype) == argument.element
-            return type(value) is int and argument.element == "i64"
+            return argument.element in _PLAIN_ELEMENTS.get(type(value), ())
 
         return bool(values) and all(map(is_plain, values, arguments))
 
     def pack(self, values: Sequence[Any]) -> Any:
-        """None if an array is strided, read-only or empty, or an integer is out of range."""
+        """None if an array is strided, read-only or empty, or a number is out of range."""
         buffer, words = self._buffer(), self._words.copy()
         base, at = ctypes.addressof(buffer), 0
         try:
             for value in values:
-                if type(value) is int:
-                    words[at + _DATA] = base + 8 * len(words)
-                    words.append(value)
-                else:
+                if type(value) is np.ndarray:
                     words[at + _DATA] = ctypes.addressof(ctypes.c_char.from_buffer(value))
                     words[at + _SHAPE] = base + 8 * len(words)
                     words += value.shape
+                elif isinstance(value, Forest | Graph):
+                    words[at + _DATA] = value._tensor.data
+                    words.append(0)
+                else:
+                    words[at + _DATA] = base + 8 * len(words)
+                    form = self._floats[at // _WORDS]
+                    words += struct.unpack("q", form.pack(value)) if form else [value]
                 at += _WORDS
             self._format.pack_into(buffer, 0, *words)
-        except (TypeError, ValueError, struct.error):
+        except (OverflowError, TypeError, ValueError, struct.error):
             return None
         return buffer

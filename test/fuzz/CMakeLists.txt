@@ -16,10 +16,12 @@ foreach(name Array Graph Model Language Profile)
 endforeach()
 
 if(TRIGON_SANITIZE MATCHES address)
+  # Unlike -fsanitize=fuzzer-no-link, this suits the precompiled header.
+  set(coverage -fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp)
   foreach(library TrigonFormats TrigonFrontend)
-    target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
+    target_compile_options(${library} PRIVATE ${coverage})
   endforeach()
   set_source_files_properties(${PROJECT_SOURCE_DIR}/passes/decision/Profile.cpp
     TARGET_DIRECTORY TrigonPasses
-    PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+    PROPERTIES COMPILE_OPTIONS ${coverage})
 endif()

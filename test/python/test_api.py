@@ -125,6 +125,9 @@ def test_a_call_like_an_earlier_one_is_checked_as_well(small):
     assert [small.pick(x[0], i) for i in (0, 5)] == [x[0, 0], x[0, 5]]
     with pytest.raises(trigon.Error, match="out of range"):
         small.pick(x[0], 2**63)
+    assert [small.scale(x[0], factor)[0] for factor in (0.5, 0.1)] == [x[0, 0] / 2, x[0, 0] * 0.1]
+    with pytest.raises(trigon.Error, match="out of range"):
+        small.scale(x[0], 1e300)
 
 
 def test_accepts_dlpack(small):
