@@ -72,7 +72,11 @@ def race_estimators(
     }
     for title, (job, bare, peer) in rows.items():
         job(trigon.sklearn), bare()
-        jobs = {"ours": partial(job, trigon.sklearn), "bare": bare, "peer": partial(job, peer)}
+        jobs: dict[str, Callable[[], Any]] = {
+            "ours": partial(job, trigon.sklearn),
+            "bare": bare,
+            "peer": partial(job, peer),
+        }
         ours, alone, theirs = (each.seconds for each in race(jobs, settings.runs).values())
         table.add(
             f"{name}, {format_shape(queries, points)}",
@@ -91,7 +95,7 @@ def time_estimators(settings: Settings) -> None:
         f"`fit` and then `predict`. k = {K}; {_CLUSTERS} clusters from one start, {_STEPS} steps.",
         ["Input", "Estimator", "Trigon's", "The bare program", "scikit-learn's", "Ratio"],
     )
-    makers = {
+    makers: dict[str, inputs.Maker] = {
         "Fashion-MNIST": partial(inputs.fashion_mnist, settings),
         **inputs.from_folder(settings),
     }

@@ -257,7 +257,7 @@ std::unique_ptr<Program> Program::parse(const llvm::SourceMgr &sources,
   auto syntax = std::make_unique<ast::Module>();
   syntax->file = StringAttr::get(&context, buffer.getBufferIdentifier());
   if (buffer.getBufferSize() > kMaxSourceBytes) {
-    emitError(UnknownLoc::get(&context))
+    emitError(FileLineColLoc::get(syntax->file, 1, 1))
         << "a program has at most " << kMaxSourceBytes << " bytes, but "
         << buffer.getBufferIdentifier() << " has " << buffer.getBufferSize();
     return nullptr;

@@ -7,6 +7,7 @@ from typing import Any
 
 from . import _model, _native, _sklearn_trees
 from ._errors import Error
+from ._model import Model
 from ._native import library
 
 
@@ -30,14 +31,14 @@ class Forest:
     """An immutable trained model, which keeps the layouts that programs build from it."""
 
     _handle: int | None
-    _model: _model.Model
+    _model: Model
     _tensor: _native.Tensor
 
     def __init__(self) -> None:
         raise TypeError("a Forest comes from Forest.load or Forest.from_model")
 
     @classmethod
-    def _create(cls, model: _model.Model) -> "Forest":
+    def _create(cls, model: Model) -> "Forest":
         forest, handle = cls.__new__(cls), model.create()
         forest._model, forest._handle = model.compact(), handle
         forest._tensor = library.trigon_forest_value(handle).tensor

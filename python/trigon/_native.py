@@ -213,8 +213,9 @@ def last_error() -> str:
 
 
 def copy_array(address: int | None, count: int, element: DTypeLike) -> NDArray[Any]:
-    memory = ctypes.c_char * (count * np.dtype(element).itemsize)
-    return np.frombuffer(memory.from_address(address or 0) if count else b"", element).copy()
+    array = np.empty(count, element)
+    ctypes.memmove(array.ctypes.data, address or 0, array.nbytes)
+    return array
 
 
 def construct(create: Any, description: ctypes.Structure) -> int | None:

@@ -2,7 +2,7 @@
 
 import ctypes
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ _WORDS = ctypes.sizeof(_native.Value) // 8
 _DATA, _SHAPE = 0, 3
 _PLAIN_ELEMENTS = {int: ["i64"], float: ["f32", "f64"], Forest: ["forest"], Graph: ["graph"]}
 _FLOATS = {"f32": struct.Struct("=f4x"), "f64": struct.Struct("d")}
+_view: Callable[[Any], ctypes.c_char] = ctypes.c_char.from_buffer
 
 
 def classify(values: Sequence[Any]) -> tuple[Any, ...]:
@@ -28,7 +29,9 @@ class Shortcut:
     """For NumPy arrays, graphs, forests and numbers. One buffer holds all that they need."""
 
     def __init__(self, arguments: Sequence[Argument]) -> None:
-        values = (_native.Value * len(arguments))(*[(each.tensor,) for each in arguments])
+        values = (_native.Value * len(arguments))(
+            *[_native.Value(each.tensor) for each in arguments]
+        )
         self._words = memoryview(values).cast("B").cast("q").tolist()
         self._floats = [_FLOATS.get(each.element) for each in arguments]
         count = len(self._words) + sum(each.tensor.rank or 1 for each in arguments)
@@ -52,7 +55,7 @@ class Shortcut:
         try:
             for value in values:
                 if type(value) is np.ndarray:
-                    words[at + _DATA] = ctypes.addressof(ctypes.c_char.from_buffer(value))
+                    words[at + _DATA] = ctypes.addressof(_view(value))
                     words[at + _SHAPE] = base + 8 * len(words)
                     words += value.shape
                 elif isinstance(value, Forest | Graph):

@@ -144,8 +144,8 @@ def _export_histograms(estimator: Any) -> _Draft:
             threshold=own["num_threshold"],
             cover=own["count"],
         )
-        for number in np.flatnonzero(own["is_categorical"] & (own["is_leaf"] == 0)):
-            node, split = nodes[number], own[number]
+        for at in np.flatnonzero(own["is_categorical"] & (own["is_leaf"] == 0)):
+            node, split = nodes[at], own[at]
             known = categories[split["feature_idx"]]
             words = predictor.raw_left_cat_bitsets[split["bitset_idx"]]
             goes_left = np.unpackbits(words.view(np.uint8), bitorder="little")[: len(known)]

@@ -58,9 +58,11 @@ static std::vector<Sample> findSeparator(std::string_view text) {
   for (char separator : {'\t', ';', '|', ',', ' '}) {
     std::vector<Sample> samples = takeSamples({text, separator});
     size_t score = 0;
-    // A title may have numbers between spaces, but it has words too.
+    // Spaces also part the numbers in a title, or in a field, from its words.
     for (const Sample &sample : samples)
-      score += separator == ' ' && sample.words > 1 ? 0 : sample.numbers;
+      if (separator != ' ' || !sample.words ||
+          sample.fields.size() == samples.back().fields.size())
+        score += sample.numbers;
     if (score > most || (!most && separator == ',')) {
       most = score;
       best = std::move(samples);
@@ -97,7 +99,8 @@ static bool mayHaveNumberedHeader(Samples rows) {
 /// Whether a row that has digits in it cannot be one of the table's.
 static bool isTitle(const Sample &row, const Sample &data) {
   if (row.start.getSeparator() == ' ')
-    return isWord(row.fields[0]) && row.fields.size() != data.fields.size();
+    return isWord(row.fields[0]) && row.numbers < data.numbers &&
+           row.fields.size() != data.fields.size();
   return !row.numbers && row.getFilled() == 1 && data.fields.size() > 1;
 }
 

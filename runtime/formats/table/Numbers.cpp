@@ -41,6 +41,8 @@ std::optional<double> formats::parseNumber(std::string_view field, char mark) {
   std::string text = toLower(field);
   if (text == "true" || text == "false")
     return text == "true";
+  if (constexpr std::string_view kMinus = "\u2212"; text.starts_with(kMinus))
+    text.replace(0, kMinus.size(), "-");
   char group = mark == '.' ? ',' : '.';
   ungroup(text, group);
   if (text.find(group) != text.npos)
@@ -56,7 +58,7 @@ bool formats::isNumber(std::string_view field) {
 
 char formats::findDecimalMark(Records rows, std::span<const size_t> columns) {
   // 1.234 is doubtful only where a locale's spreadsheet may have written it:
-  // between semicolons, in a column whose other numbers are whole.
+  // between semicolons or tabs, in a column whose other numbers are whole.
   std::vector<bool> hasWhole(columns.size());
   std::vector<std::pair<int64_t, std::string_view>> open(columns.size());
   for (Record row; rows.read(row);) {
@@ -77,7 +79,8 @@ char formats::findDecimalMark(Records rows, std::span<const size_t> columns) {
   for (size_t at = 0; at < columns.size(); ++at)
     if (auto [line, field] = open[at];
         field.find(',') != field.npos ||
-        (line && hasWhole[at] && rows.getSeparator() == ';'))
+        (line && hasWhole[at] &&
+         (rows.getSeparator() == ';' || rows.getSeparator() == '\t')))
       Record{.line = line}.fail(
           quote(field) + " may have a decimal mark or group thousands; add "
                          ":decimal=point or :decimal=comma to the file's name");
