@@ -18,13 +18,19 @@ from . import (
     kmeans,
     low_dimensions,
 )
-from .harness import Job, Settings, Table, format_seconds, race, steady_clock
+from .harness import Job, Settings, Table, Timing, format_seconds, race, steady_clock
 from .inputs import K
 
 # A standard program, its arguments, and the peers that the full tables find fastest.
 Work = tuple[str, Sequence[Any], Mapping[str, Job]]
 
 _PROCESSORS = {"AVX2": "x86-64-v3", "Baseline x86-64": "x86-64"}
+
+
+def warm_clock(job: Job) -> Timing:
+    """A guest gives idle pages back, and fetching them again can triple a short job's time."""
+    first = steady_clock(job)
+    return first if first.seconds > 2 else steady_clock(job)
 
 
 def search(make: inputs.Maker) -> Work:
@@ -105,7 +111,7 @@ def run(settings: Settings) -> None:
             program = trigon.compile(name, cpu=processor, threads=settings.threads)
             ours[processor] = partial(getattr(program, name), *arguments)
             ours[processor]()
-        timings = race({**ours, **peers}, settings.runs, steady_clock)
+        timings = race({**ours, **peers}, settings.runs, warm_clock)
         own, *older = (timings[processor].seconds for processor in ours)
         seconds, peer = min((timings[peer].seconds, peer) for peer in peers)
         table.add(

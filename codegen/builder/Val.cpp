@@ -282,6 +282,13 @@ Val trigon::fma(Val lhs, Val rhs, Val addend) {
   return b.make<math::FmaOp>(lhs.get(), rhs.get(), addend.get());
 }
 
+Val trigon::mulAdd(Val lhs, Val rhs, Val addend) {
+  unify(lhs, rhs);
+  unify(lhs, addend);
+  KernelBuilder &b = unify(lhs, rhs);
+  return b.make<LLVM::FMulAddOp>(lhs.get(), rhs.get(), addend.get());
+}
+
 Val trigon::shuffleLanes(Val lhs, Val rhs, ArrayRef<int64_t> positions) {
   return lhs.getBuilder().make<vector::ShuffleOp>(lhs.get(), rhs.get(),
                                                   positions);

@@ -109,6 +109,8 @@ Val floor(Val operand);
 Val roundEven(Val operand);
 Val copySign(Val magnitude, Val sign);
 Val fma(Val lhs, Val rhs, Val addend);
+/// Fused only where that is fast, so for bounds that allow both roundings.
+Val mulAdd(Val lhs, Val rhs, Val addend);
 Val popCount(Val operand);
 Val countLeadingZeros(Val operand);
 Val countTrailingZeros(Val operand);

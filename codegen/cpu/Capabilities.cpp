@@ -32,5 +32,7 @@ Capabilities Capabilities::get(StringRef cpu) {
     return {64, 32, productWith("avx512vnni")};
   if (features.lookup("avx2"))
     return {32, 16, productWith("avxvnni")};
+  if (features.lookup("sse2"))
+    return {.byteProduct = ByteProduct::WidePairs};
   return {};
 }

@@ -11,6 +11,8 @@ namespace trigon::cpu {
 enum class ByteProduct : uint8_t {
   /// By widening first.
   Portable,
+  /// Likewise, but one instruction multiplies and adds pairs of the wide lanes.
+  WidePairs,
   /// One instruction adds pairs of products into 16 bits.
   Pairs,
   /// One instruction adds four products to a 32-bit sum.
@@ -31,6 +33,8 @@ struct Capabilities {
   double getByteSpeed() const {
     if (byteProduct == ByteProduct::Portable)
       return 0.5;
+    if (byteProduct == ByteProduct::WidePairs)
+      return 1.4;
     return byteProduct == ByteProduct::Pairs ? 2 : 3.5;
   }
 };

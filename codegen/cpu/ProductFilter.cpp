@@ -117,14 +117,14 @@ Val ProductFilter::estimate(Val products, const PointTerms &points,
                             const Val &normWeight) const {
   if (format.isQuantized)
     products = products.to(b.f32) * points.scale;
-  return fma(points.normTerm, normWeight, products);
+  return mulAdd(points.normTerm, normWeight, products);
 }
 
 Val ProductFilter::loses(const Val &products, const PointTerms &points,
                          const QueryTerms &query) const {
   Val score = estimate(products, points, query.normWeight);
   if (format.isQuantized)
-    score = fma(points.residual, query.residualWeight, score);
+    score = mulAdd(points.residual, query.residualWeight, score);
   return score < query.threshold;
 }
 

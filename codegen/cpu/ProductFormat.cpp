@@ -96,7 +96,7 @@ void RowEncoder::read(const Ptr &row,
   if (!format.bound.isNormalized())
     return forEachVector(visit);
   Var squares = b.var(0, KernelBuilder::lanesOf(real, kLanes));
-  forEachVector([&](Val, Val x) { squares = fma(x, x, squares); });
+  forEachVector([&](Val, Val x) { squares = mulAdd(x, x, squares); });
   Val normalizer = ProductBound::getNormalizer(sumLanes(squares));
   forEachVector([&](Val k, Val x) { visit(k, x * normalizer); });
 }
@@ -148,7 +148,7 @@ Val RowEncoder::findScale() const {
     b.forVectors(first, first + span, kLanes, [&](Val k, Val mask) {
       Val x = framed.load(k, kLanes, mask);
       largest = max(abs(x), largest);
-      squares = fma(x, x, squares);
+      squares = mulAdd(x, x, squares);
     });
     // Codes 0 and 1 of each step meet in one sum, and 2 and 3 in the other.
     Val sums = squares;
@@ -181,7 +181,7 @@ RowEncoder::Encoded RowEncoder::encode(const Source &source, const Ptr &words,
     if (format.isQuantized)
       return framed.store(k, x);
     words.as(b.f32).store(k, x);
-    squares = fma(x, x, squares);
+    squares = mulAdd(x, x, squares);
   });
   if (!format.isQuantized)
     return {format.bound.summarize(sumLanes(squares)), {}};
@@ -191,11 +191,11 @@ RowEncoder::Encoded RowEncoder::encode(const Source &source, const Ptr &words,
   Val scale = findScale(), inverse = 1.0 / scale;
   b.forRange(0, paddedDimensions, kLanes, [&](Val k) {
     Val x = framed.load(k, kLanes);
-    Val shifted = fma(x, inverse, kRounder), code = shifted - kRounder;
+    Val shifted = mulAdd(x, inverse, kRounder), code = shifted - kRounder;
     words.as(b.i8).store(k, shifted.bitcast(b.i32).to(b.i8) + offset);
     Val standIn = code * scale, error = fma(-code, scale, x);
-    squares = fma(standIn, standIn, squares);
-    errors = fma(error, error, errors);
+    squares = mulAdd(standIn, standIn, squares);
+    errors = mulAdd(error, error, errors);
   });
   Val squaredNorm = sumLanes(squares);
   return {format.bound.summarize(squaredNorm, sumLanes(errors), source.error),

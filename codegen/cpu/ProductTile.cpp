@@ -69,7 +69,7 @@ Val ProductTile::widen(const Val &sum) const {
 /// `points` and `query` are words.
 Val ProductTile::multiplyAdd(Val sum, Val points, Val query) const {
   if (!format.isQuantized)
-    return fma(points, query, sum);
+    return mulAdd(points, query, sum);
   points = points.bitcast(b.i8);
   query = query.bitcast(b.i8);
   switch (format.byteProduct) {
@@ -82,8 +82,16 @@ Val ProductTile::multiplyAdd(Val sum, Val points, Val query) const {
                                 "llvm.x86.avx512.pmaddubs.w.512", b.i16,
                                 {points, query});
   case ByteProduct::Portable:
-    points = points.toUnsigned(b.i16);
-    return sum + addPairs(addPairs((points * query.to(b.i16)).to(b.i32)));
+  case ByteProduct::WidePairs: {
+    // Shifts widen the bytes in place, and LLVM makes `pmaddwd` of each half.
+    auto addProducts = [&](const Val &lhs, const Val &rhs) {
+      return addPairs(lhs.to(b.i32) * rhs.to(b.i32));
+    };
+    points = points.bitcast(b.i16);
+    query = query.bitcast(b.i16);
+    sum = sum + addProducts(points & 0xff, (query << 8) >> 8);
+    return sum + addProducts((points >> 8) & 0xff, query >> 8);
+  }
   }
   llvm_unreachable("unknown product");
 }

@@ -22,7 +22,7 @@ static Val sumSquares(KernelBuilder &b, Type type, const Val &count,
   Var squares = b.var(0, KernelBuilder::lanesOf(type, kLanes));
   b.forVectors(0, count, kLanes, [&](Val k, Val mask) {
     Val x = load(k, mask);
-    squares = fma(x, x, squares);
+    squares = mulAdd(x, x, squares);
   });
   return reduceLanes(squares, std::plus());
 }
@@ -97,7 +97,7 @@ void ProjectKernel::multiplyRun(const Ptr &framed, const Ptr &panel,
     for (int64_t row : llvm::seq(kTileRows)) {
       Val x = (framed + stride * row)[k].spread(lanes);
       for (const Val &direction : directions) {
-        *sum = fma(direction, x, *sum);
+        *sum = mulAdd(direction, x, *sum);
         ++sum;
       }
     }

@@ -7,6 +7,9 @@ using namespace trigon;
 
 /// A wave with more than one in this many of the edges is pulled.
 constexpr int64_t kPullShare = 20;
+/// It also needs this many for each vertex that no wave has reached, since a
+/// pull searches the sources of them all, even of those that none ever will.
+constexpr int64_t kEdgesPerOpenVertex = 2;
 constexpr int64_t kVectorRoom = 16;
 
 namespace {
@@ -75,7 +78,7 @@ void Frontier::emit() {
   };
   Var queued = b.var(0), queuedEdges = b.var(0), piled = b.var(0);
   Var least = b.var(getHighestKey()), waves = b.var(0), steps = b.var(0);
-  Var limit = b.var(~getHighestKey());
+  Var limit = b.var(~getHighestKey()), open = b.var(vertices);
   auto getStep = [&]() -> Step {
     return {lists.row(queue),
             lists.row(next),
@@ -113,8 +116,10 @@ void Frontier::emit() {
     Step step = getStep();
     if (!isByLevels)
       return push(step);
+    open = open - queued;
+    Val share = max(edges, 2 * vertices) / kPullShare;
     b.ifThen(
-        queuedEdges > max(edges, 2 * vertices) / kPullShare,
+        queuedEdges > max(share, open * kEdgesPerOpenVertex),
         [&] { pull(step); }, [&] { push(step); });
   };
 

@@ -472,7 +472,7 @@ void GroupSearch::multiply(const Ptr &slots, const Val &count,
     b.forRange(0, search.dimensions, [&](Val k) {
       Val ofPoints = points.aligned(4 * kLanes).load((k + 1) * kLanes, kLanes);
       for (auto [query, total] : llvm::zip_equal(queries, totals))
-        total = fma(ofPoints, query[k], total);
+        total = mulAdd(ofPoints, query[k], total);
     });
     for (auto [row, total] : llvm::enumerate(totals)) {
       Ptr ofRow = sums + (first + row) * kLanes;

@@ -3,13 +3,16 @@
 // Each value becomes a byte, its rank among the thresholds. A row's place in a
 // tree is a byte too: the lowest leaf that it can still reach. The nodes come
 // each before its children, so the rows at a node's lowest leaf are just those
-// that have reached it. Two compares and a move then take 64 rows through the
-// node.
+// that have reached it, and no other row is at any of its leaves. Counted from
+// that leaf, modulo 256, the others are thus past them all, and a maximum moves
+// the right rows alone. Only it and a subtraction wait for the node before.
 //
 //===----------------------------------------------------------------------===//
 
 #include "trigon/codegen/cpu/forest/Forests.h"
 #include "trigon/codegen/cpu/sort/Compress.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace trigon;
@@ -18,6 +21,8 @@ using namespace trigon::cpu;
 constexpr int64_t kRows = TRIGON_RANKED_ROWS, kByteLanes = 64, kSumLanes = 8;
 /// The side of a square of bytes that is transposed in registers.
 constexpr int64_t kSquare = 16;
+/// Past this many registers of leaves' values, loads are as fast as permutes.
+constexpr int64_t kMostTableRegisters = 8;
 
 namespace {
 /// An array of one of ForestAbi.h's structures of 32-bit words.
@@ -50,7 +55,7 @@ private:
   /// Sets `exits`, and tells whether any row has entered.
   Val findExits(const Val &piece, const Ptr &exits) const;
   void addValues(const Ptr &values, const Val &count, const Ptr &exits,
-                 const Ptr &totals) const;
+                 const Ptr &totals, int64_t registers = 2) const;
   void collect(const Val &piece, const Ptr &exits) const;
 
   KernelBuilder &b;
@@ -144,6 +149,7 @@ Val Ranked::findExits(const Val &piece, const Ptr &exits) const {
   });
 
   Val end = select(hasRows, get(offsetof(TrigonPiece, endTest)), 0).toIndex();
+  Var origin = b.var(0, vector);
   b.forRange(
       get(offsetof(TrigonPiece, firstTest)).toIndex(), end, [&](Val test) {
         auto spread = [&](size_t field) {
@@ -154,28 +160,63 @@ Val Ranked::findExits(const Val &piece, const Ptr &exits) const {
             tests.get(test, offsetof(TrigonTest, byte)).toUnsigned(b.index);
         Val rank = spread(offsetof(TrigonTest, rank)),
             low = spread(offsetof(TrigonTest, low));
-        Val middle = spread(offsetof(TrigonTest, middle));
+        Val middle = spread(offsetof(TrigonTest, middle)) - low;
+        Val step = low - origin;
+        origin = low;
         for (auto [number, place] : llvm::enumerate(places)) {
           Val byte = own.load(number * kByteLanes, kByteLanes);
           if (predictor.hasCategories)
             byte = byte & spread(offsetof(TrigonTest, mask));
-          place = select((byte > rank) & (place == low), middle, place);
+          Val moved = place - step;
+          place = b.make<arith::MaxUIOp>(moved.get(),
+                                         select(byte > rank, middle, 0).get());
         }
       });
   for (auto [number, place] : llvm::enumerate(places))
-    exits.store(number * kByteLanes, place);
+    exits.store(number * kByteLanes, place + origin);
   return hasRows;
 }
 
+/// Looks up `indices` in a table of a power of two of AVX-512's registers.
+static Val permute(ArrayRef<Val> table, const Val &indices) {
+  if (table.size() == 2)
+    return indices.getBuilder().intrinsic("llvm.x86.avx512.vpermi2var.pd.512",
+                                          table[0].getType(),
+                                          {table[0], indices, table[1]});
+  int64_t half = std::ssize(table) / 2;
+  Val lower = permute(table.take_front(half), indices);
+  Val upper = permute(table.drop_front(half), indices);
+  return select((indices & (half * kSumLanes)) == 0, lower, upper);
+}
+
+/// Takes the least table of at least `registers` that holds `count` values.
 void Ranked::addValues(const Ptr &values, const Val &count, const Ptr &exits,
-                       const Ptr &totals) const {
-  b.forRange(0, rows, kSumLanes, [&](Val first) {
-    Val terms = b.typed(0, KernelBuilder::lanesOf(b.f64, kSumLanes));
-    for (int64_t lane : llvm::seq(kSumLanes))
-      terms = terms.withLane(lane,
-                             values[(exits + first)[lane].toUnsigned(b.index)]);
-    totals.store(first, totals.load(first, kSumLanes) + terms);
-  });
+                       const Ptr &totals, int64_t registers) const {
+  auto addEach = [&](function_ref<Val(Val first)> getTerms) {
+    b.forRange(0, rows, kSumLanes, [&](Val first) {
+      Val terms = getTerms(first);
+      totals.store(first, totals.load(first, kSumLanes) + terms);
+    });
+  };
+  if (cpu.vectorBytes < 64 || registers > kMostTableRegisters)
+    return addEach([&](Val first) {
+      Val terms = b.typed(0, KernelBuilder::lanesOf(b.f64, kSumLanes));
+      for (int64_t lane : llvm::seq(kSumLanes))
+        terms = terms.withLane(
+            lane, values[(exits + first)[lane].toUnsigned(b.index)]);
+      return terms;
+    });
+  auto addFromRegisters = [&] {
+    SmallVector<Val> table;
+    for (int64_t at = 0; at < registers * kSumLanes; at += kSumLanes)
+      table.push_back(
+          values.load(at, kSumLanes, b.firstLanes(count - at, kSumLanes)));
+    addEach([&](Val first) {
+      return permute(table, exits.load(first, kSumLanes).toUnsigned(b.i64));
+    });
+  };
+  b.ifThen(count <= registers * kSumLanes, addFromRegisters,
+           [&] { addValues(values, count, exits, totals, 2 * registers); });
 }
 
 void Ranked::collect(const Val &piece, const Ptr &exits) const {
@@ -189,8 +230,10 @@ void Ranked::collect(const Val &piece, const Ptr &exits) const {
                [&] { predictor.recordLeaf(firstRow + row, tree, leaf); });
     });
   Val count = get(offsetof(TrigonPiece, exits)) + 1;
+  // The last exit is for the rows that never entered, and all enter a root.
+  Val taken = count - (get(offsetof(TrigonPiece, depth)) == 0).toIndex();
   b.forRange(0, predictor.width, [&](Val k) {
-    addValues(exitValues + (firstExit * predictor.width + k * count), count,
+    addValues(exitValues + (firstExit * predictor.width + k * count), taken,
               exits, sums + (predictor.treeOutputs[tree] + k) * kRows);
   });
 }

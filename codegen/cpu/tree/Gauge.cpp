@@ -147,7 +147,7 @@ Val Gauge::boundChords(const Ptr &points, const Val &errors) const {
   b.forRange(0, format.dimensions, [&](Val k) {
     Val gap = points.load(k * kLanes, kLanes);
     gap = gap - query[k];
-    squares = fma(gap, gap, squares);
+    squares = mulAdd(gap, gap, squares);
   });
   Val chords = sqrt(squares), slack = getSlack(format.dimensions);
   Val margin = errors + queryError;
