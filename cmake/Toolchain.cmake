@@ -32,7 +32,5 @@ if(TRIGON_SANITIZE)
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-runtime-dir
     OUTPUT_VARIABLE sanitizers OUTPUT_STRIP_TRAILING_WHITESPACE)
   add_link_options(-fsanitize=${TRIGON_SANITIZE})
-  if(TRIGON_SANITIZE MATCHES address)
-    add_link_options(-shared-libsan LINKER:-rpath,${sanitizers})
-  endif()
+  add_link_options(-shared-libsan LINKER:-rpath,${sanitizers})
 endif()

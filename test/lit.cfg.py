@@ -17,6 +17,8 @@ config.environment["TRIGON_CACHE"] = "off"
 for name in "ASAN_OPTIONS", "UBSAN_OPTIONS", "TRIGON_CPU":
     if name in os.environ:
         config.environment[name] = os.environ[name]
+# Programs that are not ours load our libraries, which may need ASan's runtime.
+config.environment["LD_PRELOAD"] = os.environ.get("TRIGON_PRELOAD", "")
 config.substitutions += [
     ("%{source}", config.trigon_source_dir),
     ("%{build}", config.trigon_build_dir),

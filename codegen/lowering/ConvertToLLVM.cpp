@@ -28,6 +28,8 @@ using namespace trigon;
 
 /// Left in a loop, a slot would also grow the stack with every turn.
 static void hoistStackSlots(LLVM::LLVMFuncOp function) {
+  if (function.isExternal())
+    return;
   auto b = OpBuilder::atBlockBegin(&function.getBody().front());
   function.walk([&](LLVM::AllocaOp slot) {
     std::optional<int64_t> size = getConstantIntValue(slot.getArraySize());

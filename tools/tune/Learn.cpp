@@ -107,7 +107,8 @@ static std::vector<Recipe> listRecipes(const Records &records) {
     });
   });
   std::vector<std::shared_ptr<Costs>> ownCosts;
-  for (double missWeight : ArrayRef({1.0, 10.0}).take_front(canMiss ? 2 : 1))
+  static constexpr double kMissWeights[] = {1, 10};
+  for (double missWeight : ArrayRef(kMissWeights).take_front(canMiss ? 2 : 1))
     ownCosts.push_back(
         std::make_shared<Costs>(getOwnCosts(records, missWeight)));
   for (const Numbers &subset : listSubsets(records))

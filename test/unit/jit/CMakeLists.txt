@@ -2,7 +2,7 @@ trigon_unit_test(TrigonCallsTests CursorTest.cpp LINK TrigonPasses)
 
 include(CheckLinkerFlag)
 check_linker_flag(CXX -fsanitize=thread TRIGON_HAS_THREAD_SANITIZER)
-if(NOT TRIGON_HAS_THREAD_SANITIZER)
+if(NOT TRIGON_HAS_THREAD_SANITIZER OR TRIGON_SANITIZE MATCHES address)
   return()
 endif()
 
