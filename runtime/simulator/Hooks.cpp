@@ -30,11 +30,6 @@ void Multiprocessor::suspend() {
   scheduler = jump_fcontext(scheduler, nullptr).fctx;
 }
 
-void Multiprocessor::abandon() {
-  suspend();
-  std::abort();
-}
-
 SimulatedThread Multiprocessor::hooks() {
   SimulatedThread hooks = {};
   hooks.enter = [](SimulatedThread *caller, uint32_t leastThreads,

@@ -99,7 +99,9 @@ private:
                              parts...);
   }
   /// Leaves the running thread for good, once its defect is noted.
-  [[noreturn]] void abandon();
+  /// As `[[noreturn]]`, it would make ASan search a stack that it does not
+  /// know.
+  void abandon() { suspend(); }
 
   static constexpr size_t maxSharedBytes = 48 << 10, maxLocalBytes = 512 << 10;
   static constexpr size_t stackBytes = 2 * maxLocalBytes;
