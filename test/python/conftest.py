@@ -1,6 +1,7 @@
 """Finds the build, and runs each test that asks for `target` on every target."""
 
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -13,6 +14,8 @@ TARGETS = os.environ.get("TRIGON_TEST_TARGETS", "cpu,cuda-sim").replace(",", " "
 sys.path.insert(0, str(BUILD / "python"))
 # For the tests that start a Python of their own.
 os.environ["PYTHONPATH"] = str(BUILD / "python")
+# A shell starts a background job with Ctrl-C ignored, and some tests press it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)
