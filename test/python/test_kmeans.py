@@ -161,7 +161,7 @@ def test_bounds_rest_while_the_points_jump_and_wake_when_they_stop():
     follow = compiled("labels_by_sq_l2", "cpu", "carried")
     expected = compiled("labels_by_sq_l2", "cpu", "plain")(queries, path)
     assert_same_bits(follow(queries, path), expected, "resting")
-    usual = [site for site in follow.last_report["sites"] if site["variant"] == "quantized"]
+    usual = [s for s in follow.last_report["sites"] if s["variant"] in ("quantized", "dense")]
     assert [site["runs"] for site in usual] == [6]
 
 
