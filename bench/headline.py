@@ -28,7 +28,7 @@ _PROCESSORS = {"AVX2": "x86-64-v3", "Baseline x86-64": "x86-64"}
 
 
 def warm_clock(job: Job) -> Timing:
-    """A guest gives idle pages back, and fetching them again can triple a short job's time."""
+    """A virtual machine gives idle pages back, and fetching them can triple a short time."""
     first = steady_clock(job)
     return first if first.seconds > 2 else steady_clock(job)
 
